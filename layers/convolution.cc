@@ -10,9 +10,7 @@ class Convolution final : public FilterBank {
 
  private:
   std::int64_t OutputLength(const plan::Slide& slide, std::int64_t input) const override {
-    // The division rounds towards zero as in Caffe: a kernel that overhangs by less than a stride
-    // still gives one output.
-    return (input + std::int64_t{2} * slide.pad - Reach(slide)) / slide.stride + 1;
+    return Positions(slide, input);
   }
 };
 

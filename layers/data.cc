@@ -2,9 +2,6 @@
 
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
-#include "src/core/access.hpp"
-#include "src/core/errors.hpp"
-#include "src/format/prototxt.hpp"
 
 namespace infer::layers::data {
 namespace {
@@ -24,17 +21,15 @@ class Data final : public Builtin {
     const bool grey = transform.get("force_gray", false) || !source.get("is_color", true);
     shape_ = {source.get("batch_size", 1), source.get("channels", grey ? 1 : 3), length("height"),
               length("width")};
-    const internal::ParamsBlock& block = internal::Access::block(layer);
-    place_ = block.Place(block.line);
     layer.Ignore({block_name, "data_param", "transform_param"});
   }
 
   Arity arity() const override { return {.min_bottoms = 0, .max_tops = Arity::kAny}; }
-  bool is_input() const override { return true; }
+  Role role() const override { return Role::kData; }
 
   void Reshape(Bottoms /*bottom*/, Tops top) override {
     if (top[0]->num_axes() == 0) {
-      if (shape_[2] == 0 || shape_[3] == 0) throw internal::UnsizedInput(place_, top_names()[0]);
+      if (shape_[2] == 0 || shape_[3] == 0) return;  // The Net asks for a size.
       top[0]->Reshape(shape_);
     }
     for (Blob* other : top.subspan(1)) {
@@ -48,7 +43,6 @@ class Data final : public Builtin {
 
  private:
   Shape shape_;
-  std::string place_;
 };
 
 }  // namespace

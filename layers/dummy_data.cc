@@ -36,6 +36,10 @@ class DummyData final : public Builtin {
 
   void Reshape(Bottoms /*bottom*/, Tops top) override {
     if (std::exchange(filled_, true)) return;
+    std::vector<std::pair<const char*, std::vector<int>>> legacy;
+    if (std::ranges::any_of(kLegacyAxes, [&](const char* name) { return params_.has(name); })) {
+      for (const char* name : kLegacyAxes) legacy.emplace_back(name, params_.list<int>(name));
+    }
     for (std::size_t i = 0; i < top.size(); ++i) {
       const auto pick = [&](std::string_view name, const auto& given) {
         if (given.size() != 1 && given.size() != top.size()) {
@@ -45,12 +49,8 @@ class DummyData final : public Builtin {
         }
         return given[i % given.size()];
       };
-      Shape shape;
-      if (std::ranges::any_of(kLegacyAxes, [&](const char* name) { return params_.has(name); })) {
-        for (const char* name : kLegacyAxes) shape.push_back(pick(name, params_.list<int>(name)));
-      } else {
-        shape = pick("shape", shapes_);
-      }
+      Shape shape = legacy.empty() ? pick("shape", shapes_) : Shape();
+      for (const auto& [name, lengths] : legacy) shape.push_back(pick(name, lengths));
       top[i]->Reshape(shape);
       std::ranges::fill(top[i]->mutable_cpu_span(), pick("data_filler", values_));
     }

@@ -4,6 +4,7 @@
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
 #include "layers/common/sandwich.hpp"
+#include "layers/common/sliding.hpp"
 
 namespace infer::layers::im2col {
 namespace {
@@ -30,13 +31,11 @@ class Im2col final : public Builtin {
     }
     auto length = shape.begin() + axis_ + 1;
     for (const plan::Slide& slide : slides_) {
-      const std::int64_t reach = std::int64_t{slide.dilation} * (slide.kernel - 1) + 1;
-      const std::int64_t places =
-          (*length + std::int64_t{2} * slide.pad - reach) / slide.stride + 1;
+      const std::int64_t places = Positions(slide, *length);
       if (places < 1) {
         throw Error(
-            fmt::format("a kernel that spans {} leaves no output from {} pixels with pad {}", reach,
-                        *length, slide.pad));
+            fmt::format("a kernel that spans {} leaves no output from {} pixels with pad {}",
+                        Reach(slide), *length, slide.pad));
       }
       *length++ = internal::CheckedLength(places);
       shape[axis_] = internal::CheckedLength(std::int64_t{shape[axis_]} * slide.kernel);
@@ -51,10 +50,12 @@ class Im2col final : public Builtin {
                        top[0]->count(axis_ + 1)};
     const float* x = bottom[0]->cpu_data();
     float* y = top[0]->mutable_cpu_data();
+    const auto pixels = std::span(bottom[0]->shape()).subspan(axis_ + 1);
+    const auto positions = std::span(top[0]->shape()).subspan(axis_ + 1);
     std::vector<int> sources(out.inner);
     for (int tap = 0; tap < out.middle; ++tap) {
       for (int p = 0; p < out.inner; ++p)
-        sources[p] = Source(tap, p, bottom[0]->shape(), top[0]->shape());
+        sources[p] = PixelUnder(slides_, tap, p, positions, pixels);
       for (int plane = 0; plane < out.outer; ++plane) {
         for (int p = 0; p < out.inner; ++p) {
           y[out.index(plane, tap, p)] = sources[p] < 0 ? 0 : x[in.index(0, plane, sources[p])];
@@ -64,23 +65,6 @@ class Im2col final : public Builtin {
   }
 
  private:
-  /// The input's pixel under `tap` when the kernel is at `position`, or -1 for the padding.
-  int Source(int tap, int position, const Shape& in, const Shape& out) const {
-    std::int64_t source = 0;
-    std::int64_t step = 1;
-    for (int axis = std::ssize(in) - 1; axis > axis_; --axis) {
-      const plan::Slide& slide = slides_[axis - axis_ - 1];
-      const std::int64_t place = std::int64_t{position % out[axis]} * slide.stride - slide.pad +
-                                 std::int64_t{tap % slide.kernel} * slide.dilation;
-      if (place < 0 || place >= in[axis]) return -1;
-      source += place * step;
-      step *= in[axis];
-      position /= out[axis];
-      tap /= slide.kernel;
-    }
-    return static_cast<int>(source);
-  }
-
   Params params_;
   int axis_ = 0;
   std::vector<plan::Slide> slides_;  // One for each spatial axis.

@@ -5,6 +5,7 @@
 
 #include "infer/io.hpp"
 #include "layers/common/loss.hpp"
+#include "layers/common/softmax.hpp"
 
 namespace infer::layers::infogain_loss {
 namespace {

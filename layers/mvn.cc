@@ -22,7 +22,6 @@ class Mvn final : public Lowered {
 
   void Reshape(Bottoms bottom, Tops top) override {
     const Blob& x = *bottom[0];
-    if (x.count() == 0 && x.num_axes() == 0) throw Error("the input has no shape");
     const Shape padded = {x.num(), x.channels(), x.height(), x.width()};
     // Caffe's top always has four axes, but a layer that runs in place must keep the shape.
     top[0]->Reshape(in_place_ ? x.shape() : padded);

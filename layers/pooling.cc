@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <tuple>
 #include <utility>
 
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
+#include "layers/common/pooling.hpp"
 
 namespace infer::layers::pooling {
 namespace {
@@ -28,31 +28,13 @@ std::pair<int, int> ReadPair(const Params& params, const std::string& name, cons
           ReadAtLeast(params, stem + "_w", least, fallback)};
 }
 
-/// What one window covers of one axis.
-struct Cover {
-  int begin;
-  int end;
-  float padded;  // Its length with the padding, but without what overhangs the padding.
-
-  Cover(const plan::Slide& slide, int place, int length) {
-    const std::int64_t start = std::int64_t{place} * slide.stride - slide.pad;
-    const std::int64_t stop = std::min(start + slide.kernel, std::int64_t{length} + slide.pad);
-    begin = static_cast<int>(std::clamp<std::int64_t>(start, 0, length));
-    end = static_cast<int>(std::clamp<std::int64_t>(stop, begin, length));
-    padded = static_cast<float>(stop - start);
-  }
-};
-
 /// The maximum or the average of each window. A second top gets the place of each maximum within
 /// its channel. A window that lies wholly outside the input gives 0.
 class Pooling final : public Lowered {
  public:
   explicit Pooling(const Params& layer) {
     const Params params = layer.block("pooling_param");
-    const int method = params.choice("pool", {"MAX", "AVE", "STOCHASTIC"}, 0);
-    if (method == 2) params.Fail("pool", "STOCHASTIC pooling is not supported");
-    kind_ = static_cast<Kind>(method);
-
+    kind_ = ReadPoolingKind(params);
     round_up_ = params.choice("round_mode", {"CEIL", "FLOOR"}, 0) == 0;
     if (const auto ceil_mode = params.find<bool>("ceil_mode")) {
       if (params.has("round_mode") && *ceil_mode != round_up_) {
@@ -100,7 +82,7 @@ class Pooling final : public Lowered {
       for (int y = 0; y < top[0]->height(); ++y) {
         const Cover rows(window_.y, y, bottom[0]->height());
         for (int x = 0; x < top[0]->width(); ++x) {
-          const auto [value, place] = Reduce(plane, width, rows, Cover(window_.x, x, width));
+          const auto [value, place] = Pool(kind_, plane, width, rows, Cover(window_.x, x, width));
           *out++ = value;
           if (mask != nullptr) *mask++ = static_cast<float>(place);
         }
@@ -130,21 +112,6 @@ class Pooling final : public Lowered {
                               slide.kernel, length, slide.pad));
     }
     return internal::CheckedLength(windows);
-  }
-
-  /// The window's result, and the place of its maximum or else -1.
-  std::pair<float, int> Reduce(const float* plane, int width, Cover rows, Cover columns) const {
-    if (rows.begin == rows.end || columns.begin == columns.end) return {0, -1};
-    double sum = 0;
-    std::pair largest{std::numeric_limits<float>::lowest(), -1};
-    for (int y = rows.begin; y < rows.end; ++y) {
-      for (int at = y * width + columns.begin; at < y * width + columns.end; ++at) {
-        sum += plane[at];
-        if (plane[at] > largest.first) largest = {plane[at], at};
-      }
-    }
-    if (kind_ == Kind::kMax) return largest;
-    return {static_cast<float>(sum / (rows.padded * columns.padded)), -1};
   }
 
   Kind kind_;

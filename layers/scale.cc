@@ -45,7 +45,7 @@ class Scale final : public Broadcasting {
   }
 
  private:
-  const Blob* bias() const { return has_bias_ ? blobs().back().get() : nullptr; }
+  const Blob* bias() const { return has_bias_ ? blobs().back() : nullptr; }
 
   Params params_;
   bool has_bias_;

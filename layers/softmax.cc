@@ -1,5 +1,5 @@
+#include "layers/common/softmax.hpp"
 #include "layers/common/builtin.hpp"
-#include "layers/common/loss.hpp"
 #include "layers/common/sandwich.hpp"
 
 namespace infer::layers::softmax {

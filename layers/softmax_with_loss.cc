@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "layers/common/loss.hpp"
+#include "layers/common/softmax.hpp"
 
 namespace infer::layers::softmax_with_loss {
 namespace {

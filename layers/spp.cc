@@ -6,6 +6,7 @@
 
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
+#include "layers/common/pooling.hpp"
 
 namespace infer::layers::spp {
 namespace {
@@ -17,16 +18,12 @@ class Spp final : public Lowered {
   explicit Spp(const Params& layer) {
     const Params params = layer.block("spp_param");
     height_ = ReadAtLeast(params, "pyramid_height", 1);
-    const int method = params.choice("pool", {"MAX", "AVE", "STOCHASTIC"}, 0);
-    if (method == 2) params.Fail("pool", "STOCHASTIC pooling is not supported");
-    kind_ = static_cast<Kind>(method);
+    kind_ = ReadPoolingKind(params);
   }
 
   void Reshape(Bottoms bottom, Tops top) override {
     const Blob& x = *bottom[0];
-    if (x.num_axes() != 4) {
-      throw Error("the input must have 4 axes, but has shape " + Dimensions(x.shape()));
-    }
+    RequireFourAxes(x);
     levels_.clear();
     int all_bins = 0;
     for (int bins = 1; std::ssize(levels_) < height_; bins *= 2) {
@@ -45,7 +42,9 @@ class Spp final : public Lowered {
         const float* plane = x.cpu_data() + n * x.count(1);
         for (int c = 0; c < x.channels(); ++c, plane += x.count(2)) {
           for (int bin = 0; bin < bins * bins; ++bin) {
-            *y++ = Reduce(plane, x.height(), x.width(), window, bin / bins, bin % bins);
+            const Cover rows(window.y, bin / bins, x.height());
+            const Cover columns(window.x, bin % bins, x.width());
+            *y++ = Pool(kind_, plane, x.width(), rows, columns).first;
           }
         }
       }
@@ -82,28 +81,6 @@ class Spp final : public Lowered {
                               length, bins));
     }
     return {.kernel = size, .stride = size, .pad = pad};
-  }
-
-  /// The pixels [first, end) of one bin.
-  static std::pair<int, int> Cover(const plan::Slide& slide, int bin, int length) {
-    const std::int64_t first = std::int64_t{bin} * slide.stride - slide.pad;
-    return {std::max<std::int64_t>(first, 0), std::min<std::int64_t>(first + slide.kernel, length)};
-  }
-
-  float Reduce(const float* plane, int height, int width, const plan::Window& window, int row,
-               int column) const {
-    const auto [first_y, end_y] = Cover(window.y, row, height);
-    const auto [first_x, end_x] = Cover(window.x, column, width);
-    double sum = 0;
-    float largest = std::numeric_limits<float>::lowest();
-    for (int y = first_y; y < end_y; ++y) {
-      for (int at = y * width + first_x; at < y * width + end_x; ++at) {
-        sum += plane[at];
-        largest = std::max(largest, plane[at]);
-      }
-    }
-    return kind_ == Kind::kMax ? largest
-                               : static_cast<float>(sum / window.y.kernel / window.x.kernel);
   }
 
   int height_;

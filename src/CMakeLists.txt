@@ -6,6 +6,13 @@ target_sources(infer_objects PRIVATE ${sources})
 set_source_files_properties(core/modules.cc PROPERTIES COMPILE_DEFINITIONS INFER_BIN_TO_LIB="${bin_to_lib}")
 set_source_files_properties(gpu/module.cc PROPERTIES COMPILE_DEFINITIONS INFER_BUILT_WITH_CUDA=$<BOOL:${INFER_HAS_CUDA}>)
 
+# With every check written out, the unrolled kernels take many times as long to compile.
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  set_property(SOURCE cpu/kernels.cc PROPERTY COMPILE_OPTIONS
+    -fno-sanitize=undefined,fuzzer-no-link -fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,bounds,float-cast-overflow
+    -fno-sanitize-recover=all -fsanitize-address-outline-instrumentation -fno-sanitize-address-use-after-scope)
+endif()
+
 foreach(target infer_objects infer infer_static)
   target_link_libraries(${target} PRIVATE
     protobuf::libprotobuf glog::glog fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})

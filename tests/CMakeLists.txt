@@ -10,6 +10,8 @@ target_link_options(test_support INTERFACE LINKER:--wrap=sysconf LINKER:--undefi
 file(GLOB sources CONFIGURE_DEPENDS layers/*.cc any_device/*.cc)
 add_library(any_device_tests OBJECT ${sources})
 target_link_libraries(any_device_tests PUBLIC test_support nlohmann_json::nlohmann_json)
+set_source_files_properties(any_device/failure_test.cc PROPERTIES COMPILE_DEFINITIONS
+  INFER_FUZZ_NETS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs/net")
 # The tests' own speed does not matter, and they compile faster so.
 target_compile_options(any_device_tests PUBLIC -O0)
 
@@ -19,10 +21,10 @@ target_link_libraries(infer_test PRIVATE any_device_tests)
 set_source_files_properties(net/manual_test.cc PROPERTIES COMPILE_DEFINITIONS INFER_DOCS="${PROJECT_SOURCE_DIR}/docs")
 add_dependencies(infer_test infer_tool)
 if(HDF5_FOUND)
-  target_sources(infer_test PRIVATE hdf5/hdf5_test.cc)
+  target_sources(infer_test PRIVATE hdf5/hdf5_test.cc ../src/hdf5/in_child.cc)
   target_link_libraries(infer_test PRIVATE PkgConfig::HDF5)
 endif()
-gtest_discover_tests(infer_test DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(infer_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS engine)
 
 # Only what exercises the kernels, for a slow emulator.
 add_executable(kernel_test EXCLUDE_FROM_ALL any_device/fast_paths_test.cc any_device/masks_test.cc
@@ -34,6 +36,7 @@ add_custom_target(test_kernels kernel_test USES_TERMINAL)
 if(INFER_CAFFE)
   add_subdirectory(caffe)
 endif()
+add_subdirectory(fuzz)
 add_subdirectory(gpu)
 add_subdirectory(numpy)
 add_subdirectory(package)

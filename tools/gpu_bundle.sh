@@ -63,7 +63,8 @@ if [[ -e $folder && ! -f $folder/packed_from.txt && -n $(ls -A "$folder") ]]; th
 fi
 [[ -n ${BUILD:-} ]] || "$root/tools/build.sh" all
 
-stage=$(mktemp -d)
+mkdir -p "$(dirname "$folder")"
+stage=$(mktemp -d -p "$(dirname "$folder")") # On the same disk, so that moving it cannot fail halfway.
 trap 'rm -rf "$stage"' EXIT
 chmod 755 "$stage"
 pack_programs
@@ -75,6 +76,5 @@ echo "commit $commit, with $(getconf GNU_LIBC_VERSION)" >"$stage/packed_from.txt
 bytes=$(du --summarize --bytes "$stage" | cut -f1)
 ((bytes < limit)) || fail "the bundle would take $bytes bytes, and has to stay under $limit"
 rm -rf "$folder"
-mkdir -p "$(dirname "$folder")"
 mv "$stage" "$folder"
 echo "Packed $((bytes / 1000000)) MB. On the machine with the GPU, run: python3 $folder/run.py"

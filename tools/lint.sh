@@ -4,12 +4,12 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-install_packages clang-format-19 clang-tidy-19 clang-tools-19 shellcheck git
+install_packages clang-format-22 clang-tidy-22 clang-tools-22 shellcheck git
 source tools/venv.sh
 build_python_package # For the compile commands of its C++.
 
 sources() { git ls-files --cached --others --exclude-standard -z -- "$@"; }
-sources '*.cc' '*.hpp' '*.h' '*.cu' | xargs -0 clang-format-19 --dry-run --Werror
+sources '*.cc' '*.hpp' '*.h' '*.cu' | xargs -0 clang-format-22 --dry-run --Werror
 sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources --shell=bash
 "$venv/bin/ruff" format --check .
 "$venv/bin/ruff" check .

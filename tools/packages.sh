@@ -32,3 +32,5 @@ install_build_packages() {
     libgoogle-glog-dev libgflags-dev libfmt-dev libcli11-dev nlohmann-json3-dev libopencv-dev \
     libhdf5-dev libgtest-dev libgmock-dev libbenchmark-dev zlib1g-dev
 }
+
+install_sanitizer_packages() { install_packages clang-22 libclang-rt-22-dev llvm-22; }

@@ -6,6 +6,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-install_packages dataset-fashion-mnist libboost-dev protobuf-compiler python3-numpy
+install_packages dataset-fashion-mnist dpkg-dev file libboost-dev protobuf-compiler python3-numpy
 tools/build.sh all
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"

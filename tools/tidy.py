@@ -17,7 +17,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = "clang-tidy-19"
+TIDY = "clang-tidy-22"
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "infer" / "tidy"
 
@@ -39,7 +39,7 @@ def fingerprints(build: Path) -> dict[Path, str]:
     database.write_text(json.dumps(entries))
     commands = {Path(entry["file"]): entry["command"] for entry in entries}
     scan = output_of(
-        "clang-scan-deps-19", f"-compilation-database={database}", "-format=experimental-full"
+        "clang-scan-deps-22", f"-compilation-database={database}", "-format=experimental-full"
     )
     shared = [output_of(TIDY, "--version").splitlines()[0], digest_of(ROOT / ".clang-tidy")]
     result = {}

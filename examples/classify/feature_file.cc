@@ -35,7 +35,7 @@ void FeatureFile::Add(const std::string& picture, const infer::Features& row) {
 std::string FeatureFile::Publish() {
   array_.Rewind();
   array_.Write(Header());
-  array_.Close();
+  array_.Sync();
   index_.Publish();
   array_.Publish();
   return fmt::format("wrote {} rows of shape {} to {}, and their names to {}", rows_, row_shape_,

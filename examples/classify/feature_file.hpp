@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <string>
 
-#include "examples/classify/common/draft_file.hpp"
 #include "infer/classifier.hpp"
+#include "tools/common/output.hpp"
 
 namespace classify {
 
@@ -26,8 +26,8 @@ class FeatureFile {
 
   std::filesystem::path array_name_;
   std::filesystem::path index_name_;
-  DraftFile array_;
-  DraftFile index_;
+  infer::cli::DraftFile array_;
+  infer::cli::DraftFile index_;
   infer::Shape row_shape_;
   std::size_t rows_ = 0;
 };

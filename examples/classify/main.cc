@@ -20,6 +20,7 @@
 #include "examples/classify/picture_list.hpp"
 #include "infer/classifier.hpp"
 #include "tools/common/command_line.hpp"
+#include "tools/common/output.hpp"
 
 namespace classify {
 namespace {
@@ -73,6 +74,7 @@ void Declare(CLI::App& app, Command& command) {
   CLI::Option* list =
       app.add_option("--list", command.list, "Print the accuracy on these 'path class' lines")
           ->type_name("FILE")
+          ->check(infer::cli::NonEmpty)
           ->excludes("IMAGE");
   app.add_option("--root", command.root, "Where the list's paths start (default: its folder)")
       ->type_name("DIR")
@@ -83,8 +85,13 @@ void Declare(CLI::App& app, Command& command) {
         return fs::path(file).extension() == ".npy" ? "" : "the name must end in .npy";
       })
       ->excludes("--json", "--top");
-  app.footer("Caffe's form works too: classify MODEL WEIGHTS MEAN.binaryproto LABELS IMAGE\n\n" +
-             app.get_footer());
+  app.footer(
+      app.get_footer() +
+      "\n\nExamples:\n"
+      "  classify deploy.prototxt net.caffemodel cat.jpg -mean 104,117,123 -labels words.txt\n"
+      "  classify deploy.prototxt net.caffemodel photos/ -json -gpu 0\n"
+      "  classify deploy.prototxt net.caffemodel photos/ -blob fc7 -output features.npy\n"
+      "  classify deploy.prototxt net.caffemodel mean.binaryproto words.txt cat.jpg");
   app.callback([&command, &arguments] {
     arguments.given.features_only = !command.output.empty();
     if (!command.list.empty()) return;
@@ -102,7 +109,7 @@ std::size_t PrintClasses(Program& program, std::span<const Source> sources, int 
       [](const Picture&, const Ranking& ranking) {
         Answer answer;
         for (const auto& [index, score, label] : ranking) {
-          answer.lines += fmt::format("{:.4f} - \"{}\"\n", score, label);
+          answer.lines += fmt::format("{:.4f} - \"{}\"\n", score, infer::cli::Printable(label));
           answer.fields["predictions"].push_back(
               {{"index", index}, {"label", label}, {"score", score}});
         }
@@ -156,7 +163,7 @@ std::size_t WriteFeatures(Program& program, std::span<Source> sources, const fs:
         return Answer();
       });
   const std::string outcome = failed < sources.size() ? file.Publish() : "nothing was written";
-  std::cerr << "classify: " << outcome << '\n';
+  infer::cli::Say("classify", outcome);
   return failed;
 }
 

@@ -32,8 +32,8 @@ Labels ReadLabelMap(const std::filesystem::path& file) {
   }
   const infer::Params map = infer::ReadParams(file);
   for (const infer::Params& item : map.blocks("item")) {
-    labels[item.require<int>("label")] =
-        item.get("display_name", item.get<std::string>("name", ""));
+    const int label = item.require<int>("label");
+    labels[label] = item.get("display_name", item.get("name", std::to_string(label)));
   }
   map.RejectUnread();
   return labels;

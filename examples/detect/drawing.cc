@@ -11,8 +11,8 @@
 #include <system_error>
 #include <vector>
 
-#include "examples/classify/common/draft_file.hpp"
 #include "infer/error.hpp"
+#include "tools/common/output.hpp"
 
 namespace detect {
 namespace {
@@ -116,7 +116,7 @@ void Draw(const fs::path& picture, std::span<const Detection> found, const fs::p
   if (!cv::imencode(format, canvas, bytes)) {
     throw infer::Error(file.string() + ": cannot encode the picture in this format");
   }
-  classify::DraftFile draft(file);
+  infer::cli::DraftFile draft(file);
   draft.Write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   draft.Publish();
 }

@@ -13,6 +13,7 @@
 #include "examples/detect/detections.hpp"
 #include "examples/detect/drawing.hpp"
 #include "tools/common/command_line.hpp"
+#include "tools/common/output.hpp"
 
 namespace detect {
 namespace {
@@ -29,7 +30,13 @@ void Declare(CLI::App& app, Command& command) {
   app.add_option("--threshold", command.threshold, "The lowest score to show (default: 0.5)")
       ->type_name("T");
   app.add_option("--draw", command.draw, "Write the picture with its boxes; for several, a folder")
-      ->type_name("FILE|DIR");
+      ->type_name("FILE|DIR")
+      ->check(infer::cli::NonEmpty);
+  app.footer(
+      app.get_footer() +
+      "\n\nExamples:\n"
+      "  detect deploy.prototxt ssd.caffemodel street.jpg -mean 104,117,123 -draw boxes.png\n"
+      "  detect deploy.prototxt ssd.caffemodel photos/ -labels labelmap.prototxt -json");
   app.callback([&command] {
     if (command.threshold >= 0 && command.threshold <= 1) return;
     throw CLI::ValidationError("--threshold", "expected a number from 0 to 1");
@@ -44,8 +51,8 @@ classify::Answer AnswerFor(std::span<const Detection> found, cv::Size size) {
   answer.fields = {
       {"width", size.width}, {"height", size.height}, {"detections", classify::Json::array()}};
   for (const auto& [index, label, score, box] : found) {
-    answer.lines += fmt::format("{:.4f} - \"{}\" {} {} {} {}\n", score, label, box.x, box.y,
-                                box.br().x, box.br().y);
+    answer.lines += fmt::format("{:.4f} - \"{}\" {} {} {} {}\n", score,
+                                infer::cli::Printable(label), box.x, box.y, box.br().x, box.br().y);
     answer.fields["detections"].push_back({{"index", index},
                                            {"label", label},
                                            {"score", score},
@@ -73,8 +80,13 @@ int Run(const Command& command) {
       [&](const classify::Picture& picture, const infer::Features& output) {
         const std::vector<Detection> found = ReadDetections(
             output, command.threshold, labels, network.FitRegion(picture.size), picture.size);
-        if (!drawings.empty()) Draw(picture.source.name, found, drawings.at(picture.source.name));
-        return AnswerFor(found, picture.size);
+        classify::Answer answer = AnswerFor(found, picture.size);
+        try {
+          if (!drawings.empty()) Draw(picture.source.name, found, drawings.at(picture.source.name));
+        } catch (const infer::Error& error) {
+          answer.error = error.what();
+        }
+        return answer;
       });
   return failed > 0 ? 1 : 0;
 }

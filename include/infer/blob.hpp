@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "infer/error.hpp"
 #include "infer/export.hpp"
 #include "infer/synced_memory.hpp"
 

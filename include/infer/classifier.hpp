@@ -62,9 +62,9 @@ struct ClassifierOptions {
   bool features_only = false;
 };
 
-/// The options that the files beside a prototxt give: `preprocess.prototxt`, `mean.binaryproto` or
-/// else `mean.npy`, and `labels.txt` or else `synset_words.txt`. Each may be absent. Appends the
-/// paths of those that it takes to `found`, unless that is null.
+/// The options that a prototxt's *sidecars*, the files beside it, give: `preprocess.prototxt`,
+/// `mean.binaryproto` or else `mean.npy`, and `labels.txt` or else `synset_words.txt`. Each may be
+/// absent. Appends the paths of those that it takes to `found`, unless that is null.
 INFER_API ClassifierOptions ReadSidecars(const std::filesystem::path& model,
                                          std::vector<std::filesystem::path>* found = nullptr);
 
@@ -113,7 +113,7 @@ class INFER_API Classifier {
                                                      int top = 5);
 
   /// The first half of classifying: an 8-bit grey or BGR picture of the input's size. Any threads
-  /// may call this while another classifies, so that large photos need not be kept waiting.
+  /// may call this while another classifies, so that large photos need not stay in memory.
   cv::Mat Fit(const cv::Mat& picture) const;
 
   /// The second half: `ClassifyBatch` for what `Fit` returned.
@@ -132,10 +132,11 @@ class INFER_API Classifier {
   /// One line for people: the size, channel order, mean and scale that are applied, and the device.
   std::string Describe() const;
 
+  /// 0 with `features_only`.
   int num_classes() const;
 
-  /// The option of that name, unless the network has a batch size built in. Falls to 1 if the
-  /// first batch shows that a picture's scores depend on the other pictures.
+  /// The most pictures in one Forward: as asked for, chosen, or built into the network. Falls to
+  /// 1 if the first batch shows that a picture's scores depend on the other pictures.
   int batch_size() const;
 
   Net& net();

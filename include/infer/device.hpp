@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "infer/error.hpp"
 #include "infer/export.hpp"
 
 namespace infer {

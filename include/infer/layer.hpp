@@ -15,6 +15,10 @@ struct CUstream_st;
 
 namespace infer {
 
+namespace internal {
+struct LayerState;
+}  // namespace internal
+
 /// The same type as cudaStream_t.
 using GpuStream = CUstream_st*;
 
@@ -62,16 +66,16 @@ class INFER_API Layer {
   virtual void Forward_gpu(Bottoms bottom, Tops top, GpuStream stream);
 
   // As in the prototxt. Set after the constructor has run.
-  const std::string& name() const { return name_; }
-  const std::string& type() const { return type_; }
+  const std::string& name() const;
+  const std::string& type() const;
 
   // As `Net::blob_names` has them. Likewise set after the constructor.
-  const std::vector<std::string>& bottom_names() const { return bottom_names_; }
-  const std::vector<std::string>& top_names() const { return top_names_; }
+  const std::vector<std::string>& bottom_names() const;
+  const std::vector<std::string>& top_names() const;
 
   /// The weights, in Caffe's order and layout. The next Forward uses whatever is written to them.
   /// Their shapes are fixed.
-  const std::vector<std::unique_ptr<Blob>>& blobs() const { return blobs_; }
+  const std::vector<Blob*>& blobs() const;
 
  protected:
   Layer();
@@ -80,18 +84,12 @@ class INFER_API Layer {
   /// (a block such as `weight_filler`) gives if that is `constant` or `bilinear`, else `fallback`.
   void AddWeight(const Shape& shape, const Params& filler = {}, float fallback = 0);
 
-  const Blob& weight(std::size_t index) const { return *blobs_.at(index); }
+  const Blob& weight(std::size_t index) const { return *blobs().at(index); }
 
  private:
   friend class internal::Access;
 
-  std::string name_;
-  std::string type_;
-  std::vector<std::string> bottom_names_;
-  std::vector<std::string> top_names_;
-  std::vector<std::unique_ptr<Blob>> blobs_;
-  std::vector<Params> fillers_;
-  bool lacks_gpu_forward_ = false;
+  std::unique_ptr<internal::LayerState> state_;
 };
 
 }  // namespace infer

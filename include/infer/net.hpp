@@ -56,8 +56,8 @@ struct INFER_API RunReport {
   /// "GPU 0 (NVIDIA A10, PCI 0000:65:00.0)", or "CPU".
   std::string device_description = "CPU";
 
-  /// Inputs, and the Splits that Caffe inserts, are not counted.
-  int layers_on_gpu = 0;
+  /// By name, without the inputs and the Splits that Caffe inserts.
+  std::vector<std::string> layers_on_gpu{};
   std::vector<std::string> layers_on_cpu{};
 
   /// Of blobs, to the GPU and back. Weights go there once, and are not counted.
@@ -135,7 +135,7 @@ class INFER_API Net {
   void ForwardFromTo(int start, int end);
 
   /// What Caffe's Forward returns: the sum of the tops of the layers that last ran, each times its
-  /// `loss_weight`, which is 1 by default for the first top of a loss layer.
+  /// `loss_weight`, which is 1 by default for the first top of a built-in loss layer.
   float loss() const;
 
   /// In the prototxt's order. The tops of a data layer are inputs too.

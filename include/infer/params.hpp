@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "infer/error.hpp"
 #include "infer/export.hpp"
 
 namespace infer {
@@ -33,9 +34,6 @@ class INFER_API Params {
   /// An empty block.
   Params();
 
-  /// For the engine's own use.
-  explicit Params(std::shared_ptr<const internal::ParamsBlock> block);
-
   /// Parses protobuf text. `origin` stands for the file's name in errors.
   static Params Parse(std::string_view text, const std::string& origin);
 
@@ -44,7 +42,9 @@ class INFER_API Params {
 
   /// A field that may appear once.
   template <ParamValue T>
-  std::optional<T> find(std::string_view name) const;
+  std::optional<T> find(std::string_view name) const {
+    return FindValue<T>(name);
+  }
 
   template <ParamValue T>
   T get(std::string_view name, T fallback) const {
@@ -60,7 +60,9 @@ class INFER_API Params {
 
   /// A repeated field, written several times or as `[a, b]`.
   template <ParamValue T>
-  std::vector<T> list(std::string_view name) const;
+  std::vector<T> list(std::string_view name) const {
+    return ListValues<T>(name);
+  }
 
   /// An enum field, written by name or by number. `names[i]` is the name of `Enum` value i, or
   /// empty if there is none.
@@ -85,6 +87,14 @@ class INFER_API Params {
 
  private:
   friend class internal::Access;
+
+  explicit Params(std::shared_ptr<const internal::ParamsBlock> block);
+
+  // Without the concept, which some compilers put into a symbol's name and others do not.
+  template <class T>
+  std::optional<T> FindValue(std::string_view name) const;
+  template <class T>
+  std::vector<T> ListValues(std::string_view name) const;
 
   std::optional<int> FindChoice(std::string_view name,
                                 std::initializer_list<std::string_view> names) const;

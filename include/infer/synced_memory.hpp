@@ -13,7 +13,8 @@ class DeviceMemory;
 }  // namespace internal
 
 /// A buffer with a copy on the host and one on a GPU. Each is allocated when first asked for and
-/// refreshed only when the other has changed. Memory that nobody wrote reads as zero.
+/// refreshed only when the other has changed. Memory that nobody wrote reads as zero. A Blob's
+/// values lie in one, and a layer may keep its own for what is not floats.
 ///
 /// Host pointers are aligned to 64 bytes, and valid for the object's life. So are device pointers,
 /// unless a Net takes the memory to another GPU.

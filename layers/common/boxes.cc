@@ -1,7 +1,5 @@
 #include "layers/common/boxes.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -14,13 +12,6 @@ float IntersectionOverUnion(const Box& a, const Box& b) {
   if (width <= 0 || height <= 0) return 0;
   const float shared = width * height;
   return shared / (a.width() * a.height() + b.width() * b.height() - shared);
-}
-
-float CheckPositive(const Params& block, std::string_view name, float value) {
-  if (!std::isfinite(value) || value <= 0) {
-    block.Fail(name, fmt::format(R"("{}" must be a positive number, not {})", name, value));
-  }
-  return value;
 }
 
 }  // namespace
@@ -59,25 +50,6 @@ bool Suppressor::Admit(const Box& box) {
   kept_.push_back(box);
   if (threshold_ > 0.5F) threshold_ *= decay_;
   return true;
-}
-
-float ReadPositive(const Params& block, std::string_view name, float fallback) {
-  return CheckPositive(block, name, block.get(name, fallback));
-}
-
-std::vector<float> ReadPositives(const Params& block, std::string_view name,
-                                 const std::vector<float>& fallback) {
-  const std::vector<float> values = block.list<float>(name);
-  for (const float value : values) CheckPositive(block, name, value);
-  return values.empty() ? fallback : values;
-}
-
-float ReadOverlap(const Params& block, std::string_view name, float fallback) {
-  const float value = block.get(name, fallback);
-  if (std::isnan(value) || value < 0) {
-    block.Fail(name, fmt::format(R"("{}" must be at least 0, not {})", name, value));
-  }
-  return value;
 }
 
 }  // namespace infer::layers

@@ -3,10 +3,7 @@
 // What the layers that find objects share.
 
 #include <array>
-#include <string_view>
 #include <vector>
-
-#include "infer/params.hpp"
 
 namespace infer::layers {
 
@@ -55,15 +52,5 @@ class Suppressor {
   float decay_ = 1;
   std::vector<Box> kept_;
 };
-
-/// A finite number above zero.
-float ReadPositive(const Params& block, std::string_view name, float fallback);
-
-/// The same for a repeated field. `fallback` stands for an absent one.
-std::vector<float> ReadPositives(const Params& block, std::string_view name,
-                                 const std::vector<float>& fallback = {});
-
-/// The overlap above which a Suppressor drops a box.
-float ReadOverlap(const Params& block, std::string_view name, float fallback);
 
 }  // namespace infer::layers

@@ -19,7 +19,6 @@ class Broadcasting : public Lowered {
   void Reshape(Bottoms bottom, Tops top) override {
     const Shape& shape = operand(bottom).shape();
     const int rank = static_cast<int>(shape.size());
-    if (shape.empty() && operand(bottom).count() == 0) throw Error("the operand has no shape");
     const int first = rank == 0 ? 0 : bottom[0]->CanonicalAxisIndex(axis_);
     if (first + rank > bottom[0]->num_axes() ||
         !std::equal(shape.begin(), shape.end(), bottom[0]->shape().begin() + first)) {

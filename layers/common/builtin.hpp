@@ -13,6 +13,7 @@
 #include "infer/error.hpp"
 #include "infer/layer.hpp"
 #include "infer/registry.hpp"
+#include "layers/common/role.hpp"
 #include "src/core/shape.hpp"
 #include "src/plan/builder.hpp"
 
@@ -44,8 +45,7 @@ class Builtin : public Layer {
   /// it calls neither Forward_cpu nor Lower.
   virtual bool aliases_bottom() const { return false; }
 
-  /// Whether its tops are the net's inputs.
-  virtual bool is_input() const { return false; }
+  virtual Role role() const { return Role::kResult; }
 
   /// Given the sizes of a caffemodel's blobs for this layer, says which of them is its first
   /// weight. The others follow round in order.

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <string>
 
+#include "src/core/limits.hpp"
+
 namespace infer::layers {
 namespace {
 
@@ -34,6 +36,13 @@ bool ReadPerAxis(const Params& params, const std::string& name, const std::strin
   return true;
 }
 
+float CheckPositive(const Params& block, std::string_view name, float value) {
+  if (!std::isfinite(value) || value <= 0) {
+    block.Fail(name, fmt::format(R"("{}" must be a positive number, not {})", name, value));
+  }
+  return value;
+}
+
 }  // namespace
 
 int CheckAtLeast(const Params& block, std::string_view name, int value, int least) {
@@ -47,6 +56,29 @@ int ReadAtLeast(const Params& block, std::string_view name, int least,
                 std::optional<int> fallback) {
   const int value = fallback ? block.get(name, *fallback) : block.require<int>(name);
   return CheckAtLeast(block, name, value, least);
+}
+
+float ReadPositive(const Params& block, std::string_view name, float fallback) {
+  return CheckPositive(block, name, block.get(name, fallback));
+}
+
+std::vector<float> ReadPositives(const Params& block, std::string_view name,
+                                 const std::vector<float>& fallback) {
+  const std::vector<float> values = block.list<float>(name);
+  if (values.size() > limits::kBoxVariants) {
+    block.Fail(name,
+               fmt::format(R"("{}" exceeds the limit of {} values)", name, limits::kBoxVariants));
+  }
+  for (const float value : values) CheckPositive(block, name, value);
+  return values.empty() ? fallback : values;
+}
+
+float ReadOverlap(const Params& block, std::string_view name, float fallback) {
+  const float value = block.get(name, fallback);
+  if (std::isnan(value) || value < 0) {
+    block.Fail(name, fmt::format(R"("{}" must be at least 0, not {})", name, value));
+  }
+  return value;
 }
 
 int ReadAxis(const Params& block, std::string_view legacy_name) {

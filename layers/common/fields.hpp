@@ -16,6 +16,16 @@ int CheckAtLeast(const Params& block, std::string_view name, int value, int leas
 int ReadAtLeast(const Params& block, std::string_view name, int least,
                 std::optional<int> fallback = std::nullopt);
 
+/// A finite number above zero.
+float ReadPositive(const Params& block, std::string_view name, float fallback);
+
+/// The same for a repeated field. `fallback` stands for an absent one.
+std::vector<float> ReadPositives(const Params& block, std::string_view name,
+                                 const std::vector<float>& fallback = {});
+
+/// The overlap above which a box is suppressed.
+float ReadOverlap(const Params& block, std::string_view name, float fallback);
+
 /// The `axis` field, or the older field `legacy_name` that it replaced.
 int ReadAxis(const Params& block, std::string_view legacy_name);
 

@@ -113,24 +113,6 @@ void FilterBank::Lower(plan::Builder& plan, Operands bottom, Results top) const 
   }
 }
 
-void FilterBank::FindPartners(int tap, std::span<const int> fine, std::span<const int> coarse) {
-  for (int pixel = 0; pixel < std::ssize(partners_); ++pixel) {
-    std::int64_t partner = 0;
-    std::int64_t step = 1;
-    for (int axis = std::ssize(slides_) - 1, p = pixel, t = tap; axis >= 0 && partner >= 0;
-         --axis) {
-      const plan::Slide& slide = slides_[axis];
-      const std::int64_t place = std::int64_t{p % coarse[axis]} * slide.stride - slide.pad +
-                                 std::int64_t{t % slide.kernel} * slide.dilation;
-      partner = place >= 0 && place < fine[axis] ? partner + place * step : -1;
-      p /= coarse[axis];
-      t /= slide.kernel;
-      step *= fine[axis];
-    }
-    partners_[pixel] = static_cast<int>(partner);
-  }
-}
-
 void FilterBank::Filter(const Blob& bottom, Blob& top) {
   const bool to_coarse = direction_ == Direction::kFineToCoarse;
   const Blob& fine_blob = to_coarse ? bottom : top;
@@ -146,8 +128,10 @@ void FilterBank::Filter(const Blob& bottom, Blob& top) {
   row_.resize(coarse.inner);
 
   for (int tap = 0; tap < kernels.inner; ++tap) {
-    FindPartners(tap, std::span(fine_blob.shape()).subspan(axis_ + 1),
-                 std::span(coarse_blob.shape()).subspan(axis_ + 1));
+    for (int p = 0; p < coarse.inner; ++p) {
+      partners_[p] = PixelUnder(slides_, tap, p, std::span(coarse_blob.shape()).subspan(axis_ + 1),
+                                std::span(fine_blob.shape()).subspan(axis_ + 1));
+    }
     for (int plane = 0; plane < fine.outer * fine.middle; ++plane) {
       const int n = plane / fine.middle;
       const int f = plane % fine.middle;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "layers/common/builtin.hpp"
+#include "layers/common/sliding.hpp"
 
 namespace infer::layers {
 
@@ -34,15 +35,10 @@ class FilterBank : public Builtin {
   /// The length of a spatial axis of the top. It is refused if it is less than 1.
   virtual std::int64_t OutputLength(const plan::Slide& slide, std::int64_t input) const = 0;
 
-  static std::int64_t Reach(const plan::Slide& slide) {
-    return std::int64_t{slide.dilation} * (slide.kernel - 1) + 1;
-  }
-
  private:
   /// Empty without `bias_term`.
   std::span<const float> bias() const;
 
-  void FindPartners(int tap, std::span<const int> fine, std::span<const int> coarse);
   void Filter(const Blob& bottom, Blob& top);
 
   Params params_;

@@ -13,6 +13,7 @@ class Loss : public Builtin {
  public:
   /// Caffe gives a loss without a top a nameless one. Nobody can read that, so it is not computed.
   Arity arity() const override { return {.min_bottoms = 2, .min_tops = 0, .max_tops = 1}; }
+  Role role() const override { return Role::kLoss; }
 
   void Reshape(Bottoms bottom, Tops top) override;
   void Forward_cpu(Bottoms bottom, Tops top) override;
@@ -49,8 +50,5 @@ class LossOptions {
 void CheckSameItems(const Blob& a, const Blob& b);
 
 double SquaredDistance(const float* a, const float* b, int count);
-
-/// Reshapes `probabilities`, and sets it to the softmax of `scores` over the middle of `classes`.
-void ComputeSoftmax(const Blob& scores, const Sandwich& classes, Blob& probabilities);
 
 }  // namespace infer::layers

@@ -33,15 +33,14 @@ class Interp final : public Lowered {
     const int height = OutputLength(x.height(), bottom.size() == 2 ? bottom[1]->height() : height_);
     const int width = OutputLength(x.width(), bottom.size() == 2 ? bottom[1]->width() : width_);
     top[0]->Reshape(x.num(), x.channels(), height, width);
-    resample_ = {Blends(x.height(), height), Blends(x.width(), width)};
   }
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
-    ResamplePlanes(resample_, *bottom[0], *top[0]);
+    ResamplePlanes(Tables(bottom[0]->shape(), top[0]->shape()), *bottom[0], *top[0]);
   }
 
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Resize(bottom[0], resample_);
+    top[0] = plan.Resize(bottom[0], Tables(bottom[0].shape, top[0].shape));
   }
 
  private:
@@ -59,13 +58,17 @@ class Interp final : public Lowered {
     return given;
   }
 
+  plan::Resample Tables(const Shape& in, const Shape& out) const {
+    return {Blends(in[2], out[2]), Blends(in[3], out[3])};
+  }
+
   std::vector<plan::Blend> Blends(int input, int output) const {
     const int last = Cropped(input) - 1;
     const float step = output > 1 ? static_cast<float>(last) / static_cast<float>(output - 1) : 0;
     std::vector<plan::Blend> blends(output);
     for (int i = 0; i < output; ++i) {
       const float place = step * static_cast<float>(i);
-      const int first = std::min(static_cast<int>(place), last);
+      const int first = static_cast<int>(std::min<double>(place, last));
       blends[i] = {first - pad_begin_, first < last ? place - static_cast<float>(first) : 0};
     }
     return blends;
@@ -79,7 +82,6 @@ class Interp final : public Lowered {
   int width_;
   int pad_begin_;
   int pad_end_;
-  plan::Resample resample_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "layers/common/boxes.hpp"
 #include "layers/common/builtin.hpp"
+#include "layers/common/fields.hpp"
 
 namespace infer::layers::prior_box {
 namespace {
@@ -131,6 +132,7 @@ class PriorBox final : public Lowered {
   std::vector<float> Boxes() const {
     const Pair step = given_step_.value_or(Pair{picture_.x / columns_, picture_.y / rows_});
     std::vector<float> values;
+    values.reserve(8 * sizes_.size() * offsets_.size() * rows_ * columns_);
     for (int row = 0; row < rows_; ++row) {
       for (int column = 0; column < columns_; ++column) {
         for (const Pair& size : sizes_) {

@@ -9,6 +9,7 @@
 
 #include "layers/common/boxes.hpp"
 #include "layers/common/builtin.hpp"
+#include "layers/common/fields.hpp"
 
 namespace infer::layers::proposal {
 namespace {

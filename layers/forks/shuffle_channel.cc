@@ -1,4 +1,3 @@
-#include <vector>
 
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
@@ -18,9 +17,6 @@ class ShuffleChannel final : public Lowered {
     if (channels % groups_ != 0) {
       throw Error(fmt::format("group {} does not divide the {} channels", groups_, channels));
     }
-    sources_.resize(channels);
-    for (int c = 0; c < channels; ++c)
-      sources_[c] = c % groups_ * (channels / groups_) + c / groups_;
     top[0]->ReshapeLike(*bottom[0]);
   }
 
@@ -28,16 +24,18 @@ class ShuffleChannel final : public Lowered {
     const auto blob = Sandwich::Of(*bottom[0], 1);
     const float* x = bottom[0]->cpu_data();
     float* y = top[0]->mutable_cpu_data();
-    blob.ForEach([&](int i, int c) { y[i] = x[i + (sources_[c] - c) * blob.inner]; });
+    blob.ForEach([&](int i, int c) {
+      const int source = c % groups_ * (blob.middle / groups_) + c / groups_;
+      y[i] = x[i + (source - c) * blob.inner];
+    });
   }
 
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Along(bottom[0], {}, plan::Gather{sources_});
+    top[0] = plan.Along(bottom[0], {}, plan::Shuffle{groups_});
   }
 
  private:
   int groups_;
-  std::vector<int> sources_;
 };
 
 }  // namespace

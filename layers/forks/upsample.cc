@@ -43,14 +43,12 @@ class Upsample final : public Lowered {
                               Dimensions(bottom[1]->shape()), Dimensions(x.shape())));
     }
     top[0]->Reshape(x.num(), x.channels(), down_.From(x.height()), across_.From(x.width()));
-    if (has_mask_) return;
-    if (down_.size > 0 || across_.size > 0)
+    if (!has_mask_ && (down_.size > 0 || across_.size > 0))
       throw Error(R"(without a mask, the size must come from "scale")");
-    resample_ = {Repeats(top[0]->height(), down_.scale), Repeats(top[0]->width(), across_.scale)};
   }
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
-    if (!has_mask_) return ResamplePlanes(resample_, *bottom[0], *top[0]);
+    if (!has_mask_) return ResamplePlanes(Tables(top[0]->shape()), *bottom[0], *top[0]);
     const float* x = bottom[0]->cpu_data();
     const float* mask = bottom[1]->cpu_data();
     const int from = bottom[0]->count(2);
@@ -71,7 +69,7 @@ class Upsample final : public Lowered {
 
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
     top[0] = has_mask_ ? plan.PutAt(bottom[0], bottom[1], {Complain}, top[0].shape)
-                       : plan.Resize(bottom[0], resample_);
+                       : plan.Resize(bottom[0], Tables(top[0].shape));
   }
 
  private:
@@ -80,6 +78,10 @@ class Upsample final : public Lowered {
         "the mask points at pixel {} of {}; make the size that of the Pooling's input, with "
         "upsample_h and upsample_w",
         place, pixels);
+  }
+
+  plan::Resample Tables(const Shape& out) const {
+    return {Repeats(out[2], down_.scale), Repeats(out[3], across_.scale)};
   }
 
   static std::vector<plan::Blend> Repeats(int output, int scale) {
@@ -91,7 +93,6 @@ class Upsample final : public Lowered {
   Growth down_;
   Growth across_;
   bool has_mask_ = false;
-  plan::Resample resample_;
 };
 
 }  // namespace

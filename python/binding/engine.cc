@@ -12,6 +12,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <stdexcept>
 #include <utility>
 
 #include "python/binding/parts.hpp"
@@ -36,12 +37,21 @@ struct Session {
   std::shared_ptr<Views> views = std::make_shared<Views>();
 };
 
+Precision PrecisionNamed(const std::string& name) {
+  if (name == "fp32") return Precision::kFp32;
+  if (name == "tf32") return Precision::kTf32;
+  if (name == "fp16") return Precision::kFp16;
+  throw std::invalid_argument("the precision is '" + name +
+                              "', but must be one of fp32, tf32 and fp16");
+}
+
 /// `device` is a GPU's number, -1 for the CPU, or nothing to follow the mode.
-NetOptions MakeOptions(std::optional<int> device, int threads, bool reference, int precision,
-                       std::map<std::string, Shape> input_shapes, bool use_fillers) {
+NetOptions MakeOptions(std::optional<int> device, int threads, bool reference,
+                       const std::string& precision, std::map<std::string, Shape> input_shapes,
+                       bool use_fillers) {
   NetOptions options{.threads = threads,
                      .reference = reference,
-                     .precision = static_cast<Precision>(precision),
+                     .precision = PrecisionNamed(precision),
                      .input_shapes = std::move(input_shapes),
                      .use_fillers = use_fillers};
   if (device) options.device = *device < 0 ? Device::Cpu() : Device::Gpu(*device);
@@ -90,7 +100,7 @@ nb::list Layers(const Session& self) {
   nb::list layers;
   for (const Layer* layer : self.engine->wiring().layers) {
     nb::list weights;
-    for (const auto& weight : layer->blobs()) weights.append(BlobHandle{weight.get(), self.views});
+    for (Blob* weight : layer->blobs()) weights.append(BlobHandle{weight, self.views});
     layers.append(nb::make_tuple(Text(layer->name()), Text(layer->type()),
                                  Texts(layer->bottom_names()), Texts(layer->top_names()), weights));
   }
@@ -159,15 +169,25 @@ void BindEngine(nb::module_& module) {
              WithoutGil([&] { self.engine->weights().Load(bytes, origin); });
            })
       .def("save",
-           [](Self self, const Path& file) { WithoutGil([&] { self.engine->SaveWeights(file); }); })
-      .def("missing", [](Self self) { return Texts(self.engine->weights().Missing()); })
+           [](Self self, const Path& file) {
+             WithoutGil([&] { self.engine->weights().Save(self.engine->model().name, file); });
+           })
+      .def("missing",
+           [](Self self) {
+             return Texts(self.engine->weights().Missing(0, self.engine->wiring().layers.size()));
+           })
       .def("reshape",
            [](Self self, nb::handle host) { self.Run(host, [&] { self.engine->Reshape(); }); })
       .def("prepare",
            [](Self self, nb::handle host) { self.Run(host, [&] { self.engine->Prepare(); }); })
       .def("feed", Feed)
       .def("forward", Forward)
-      .def("report", [](Self self) { return Text(self.engine->Report().Describe()); })
+      .def("report",
+           [](Self self) {
+             const RunReport report = self.engine->Report();
+             return nb::make_tuple(report.device.ordinal(), Texts(report.layers_on_gpu),
+                                   Texts(report.layers_on_cpu), Text(report.Describe()));
+           })
       .def("device", [](Self self) { return self.engine->runtime().device().ordinal(); })
       .def("threads", [](Self self) { return self.engine->runtime().threads(); })
       .def("set_threads",

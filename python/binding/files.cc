@@ -15,8 +15,8 @@
 #include "src/format/caffemodel.hpp"
 #include "src/format/file.hpp"
 #include "src/format/hdf5.hpp"
+#include "src/vision/outline.hpp"
 #include "src/vision/tiff_tags.hpp"
-#include "src/vision/truncation.hpp"
 
 namespace infer::python {
 namespace {
@@ -66,10 +66,9 @@ nb::list StoredWeights(const nb::bytes& contents, const Path& origin, const std:
 /// What ReadPicture knows of a file beyond what OpenCV does.
 nb::tuple ExaminePicture(const nb::bytes& contents) {
   std::string bytes(View(contents));
-  const bool truncated = vision::IsTruncatedJpeg(bytes) || vision::IsTruncatedPng(bytes);
+  vision::CheckOutline(bytes);
   vision::MarkTiffAlphaAsApplied(bytes);
-  return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), truncated,
-                        vision::WebpOrientation(bytes));
+  return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), vision::WebpOrientation(bytes));
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ nb::list Fields(const Params& params) {
   nb::list fields;
   for (const internal::ParamsField& field : internal::Access::block(params).fields) {
     const nb::object value =
-        field.block ? nb::object(Fields(Params(field.block))) : Text(field.value);
+        field.block ? nb::object(Fields(format::View(field.block))) : Text(field.value);
     fields.append(nb::make_tuple(Text(field.name), value, field.quoted));
   }
   return fields;

@@ -77,7 +77,7 @@ class PythonLayer final : public Layer {
       const std::shared_ptr<PythonLayer*> layer = weak.lock();
       if (!layer) throw Error("a layer can add weights only in its setup");
       (*layer)->AddWeight(shape);
-      return BlobHandle{(*layer)->blobs().back().get(), views};
+      return BlobHandle{(*layer)->blobs().back(), views};
     };
     host.attr("setup")(index_, Handles(bottom), Handles(top), nb::cpp_function(add_weight));
   }
@@ -136,7 +136,7 @@ std::vector<LayerFactory> ChooseFactories(const std::shared_ptr<const format::Mo
 void NoticeEarlyWrites(const std::vector<Layer*>& layers) {
   for (const Layer* layer : layers) {
     if (dynamic_cast<const PythonLayer*>(layer) == nullptr) continue;
-    for (const std::unique_ptr<Blob>& weight : layer->blobs()) {
+    for (Blob* weight : layer->blobs()) {
       if (internal::Access::memory(*weight).head() != SyncedMemory::Head::kUninitialized)
         weight->mutable_cpu_data();
     }

@@ -11,7 +11,7 @@ from infer._params import Params
 
 
 class Layer(ABC):
-    """Derive from this, and give the class to a Net as `layers={"Type": Class}`.
+    """Derive from this, and give the class to a Net as `layer_types={"Type": Class}`.
 
     Each Net, clones included, makes its own objects. A top is never the same blob as a bottom.
     """

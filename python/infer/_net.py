@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
@@ -13,7 +14,6 @@ from infer._device import device_name, device_ordinal
 from infer._files import File, parse_model
 from infer._layer import Factory, Host
 
-_PRECISIONS = ("fp32", "tf32", "fp16")
 
 
 class LayerInfo(NamedTuple):
@@ -23,6 +23,19 @@ class LayerInfo(NamedTuple):
     tops: tuple[str, ...]
     weights: tuple[Blob, ...]
     """In Caffe's order and layout. The next forward uses whatever is written to them."""
+
+
+@dataclass(frozen=True)
+class RunReport:
+    """As a string, it is one line for people."""
+
+    device: str
+    layers_on_gpu: tuple[str, ...]
+    layers_on_cpu: tuple[str, ...]
+    _line: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._line
 
 
 class Net:
@@ -54,7 +67,7 @@ class Net:
         level: int | None = None,
         stages: Iterable[str] = (),
         use_fillers: bool = False,
-        layers: Mapping[str, Factory] | None = None,
+        layer_types: Mapping[str, Factory] | None = None,
     ) -> None:
         """Reads a prototxt and a caffemodel, each given as a path or as its contents in bytes.
 
@@ -67,21 +80,21 @@ class Net:
             level, stages: For the prototxt's `include` and `exclude` rules.
             use_fillers: A layer that lacks weights runs on what its fillers give, as in Caffe.
                 Otherwise `forward` refuses.
-            layers: Classes derived from Layer, by the type that they add or replace.
+            layer_types: Classes derived from Layer, by the type that they add or replace.
         """
-        if precision not in _PRECISIONS:
-            raise ValueError(f"the precision is {precision!r}, but must be one of {_PRECISIONS}")
+        if isinstance(stages, str):
+            raise TypeError(f"stages is a list of names; write [{stages!r}]")
         options = _core.Options.make(
             None if device is None else device_ordinal(device),
             threads,
             reference,
-            _PRECISIONS.index(precision),
+            precision,
             dict(input_shapes or {}),
             use_fillers,
         )
         if not isinstance(model, _core.Model):  # Only this package makes those.
             model = parse_model(model, level, tuple(stages))
-        host = Host(layers or {})
+        host = Host(layer_types or {})
         self._adopt(_core.Engine.open(model, options, set(host.factories), host), host)
         if weights is not None:
             self.load(weights)
@@ -188,10 +201,11 @@ class Net:
             clone._adopt(self._engine.clone(host), host)
         return clone
 
-    def report(self) -> str:
+    def report(self) -> RunReport:
         """Where the layers of the last forward ran."""
         with self._host:
-            return self._engine.report()
+            ordinal, on_gpu, on_cpu, line = self._engine.report()
+        return RunReport(device_name(ordinal), tuple(on_gpu), tuple(on_cpu), line)
 
     @property
     def device(self) -> str:

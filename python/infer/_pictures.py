@@ -21,11 +21,7 @@ _FLIPPED_AXES = (), (1,), (0, 1), (0,)  # For EXIF's orientations; 5 to 8 are tr
 
 def decode(contents: bytes) -> NDArray[Any]:
     """To upright 8-bit BGR. Refuses a truncated file, which OpenCV would fill with grey."""
-    if not contents:
-        raise Error("the file is empty")
-    mended, truncated, orientation = _core.examine_picture(contents)
-    if truncated:
-        raise Error(f"truncated: the file stops after {len(contents)} bytes")
+    mended, orientation = _core.examine_picture(contents)
     flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
     flags |= cv2.IMREAD_IGNORE_ORIENTATION if orientation > 1 else 0
     try:

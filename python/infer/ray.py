@@ -44,10 +44,10 @@ class Model:
         weights: File,
         *,
         labels: File | None = None,
-        mean: File | Sequence[float] | None = None,
-        scale: Sequence[float] | None = None,
+        mean: File | float | Sequence[float] | None = None,
+        scale: float | Sequence[float] | None = None,
         rgb: bool | None = None,
-        resize: Sequence[int] | None = None,
+        resize: int | Sequence[int] | None = None,
         blob: str | None = None,
         sidecars: bool = True,
     ) -> None:
@@ -62,7 +62,7 @@ class Model:
         if isinstance(mean, str | os.PathLike):
             mean = _pictures.channel_means(Path(mean))
         given: dict[str, Any] = {"mean": mean, "scale": scale, "resize": resize}
-        given = {name: tuple(values) for name, values in given.items() if values is not None}
+        given = {name: np.ravel(each).tolist() for name, each in given.items() if each is not None}
         self._settings = dataclasses.replace(
             settings, rgb=settings.rgb if rgb is None else rgb, **given
         )
@@ -78,6 +78,8 @@ class Model:
         net.forward(np.zeros((1, *self._shape)))  # Any fault in the weights shows here.
 
         classes = net.blobs[self._blob].data.size
+        if classes not in (1, *(shape := net.blobs[self._blob].shape)):
+            raise infer.Error(f'"{self._blob}" has the shape {shape}, not a score for each class')
         labels = labels or beside("labels.txt", "synset_words.txt")
         self._labels = infer.read_labels(labels) if labels else list(map(str, range(classes)))
         if len(self._labels) != classes:

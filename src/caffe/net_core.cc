@@ -124,10 +124,9 @@ void NetCore::AddLayers() {
                                                               {},
                                                               nullptr,
                                                               false});
-    for (const std::unique_ptr<Blob>& weight : layer->blobs()) {
-      parts.weights.push_back(
-          std::make_shared<BlobCore>(std::shared_ptr<Blob>(net_, weight.get()),
-                                     [sharers = sharers_] { sharers->WarnOfWrite(); }));
+    for (Blob* weight : layer->blobs()) {
+      parts.weights.push_back(std::make_shared<BlobCore>(
+          std::shared_ptr<Blob>(net_, weight), [sharers = sharers_] { sharers->WarnOfWrite(); }));
     }
     if (!parts.bottoms.empty() || parts.tops.empty()) continue;
     const auto input = std::ranges::find(inputs, layer->top_names()[0]);

@@ -2,15 +2,14 @@
 
 #include <memory>
 #include <span>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "infer/blob.hpp"
 #include "infer/layer.hpp"
 #include "infer/net.hpp"
 #include "infer/params.hpp"
 #include "infer/synced_memory.hpp"
+#include "src/core/layer_state.hpp"
 
 namespace infer::internal {
 
@@ -77,20 +76,8 @@ class Access {
     if (blob.watcher_ != nullptr) blob.watcher_->Unpin();
   }
 
-  static void Name(Layer& layer, std::string name, std::string type,
-                   std::vector<std::string> bottoms, std::vector<std::string> tops) {
-    layer.bottom_names_ = std::move(bottoms);
-    layer.top_names_ = std::move(tops);
-    layer.name_ = std::move(name);
-    layer.type_ = std::move(type);
-  }
-
-  /// One for each weight.
-  static const std::vector<Params>& fillers(const Layer& layer) { return layer.fillers_; }
-
-  /// Known once its Forward_gpu has been called.
-  static bool lacks_gpu_forward(const Layer& layer) { return layer.lacks_gpu_forward_; }
-
+  static LayerState& state(const Layer& layer) { return *layer.state_; }
+  static Params View(std::shared_ptr<const ParamsBlock> block) { return Params(std::move(block)); }
   static const ParamsBlock& block(const Params& params) { return *params.block_; }
   static Engine& engine(const Net& net) { return *net.engine_; }
 };

@@ -9,6 +9,7 @@
 
 #include "infer/error.hpp"
 #include "src/core/access.hpp"
+#include "src/core/budget.hpp"
 #include "src/core/shape.hpp"
 
 namespace infer {
@@ -38,9 +39,13 @@ void Blob::ReshapeLike(const Blob& other) {
 void Blob::SetShape(std::span<const int> shape) {
   const int count = internal::CheckedCount(shape);
   const bool changes = !std::ranges::equal(shape, shape_);
+  const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(float);
+  // Now and not at the allocation, so that no layer makes tables for a top that cannot be.
+  if (bytes > memory_->size() && bytes > internal::MemoryLimit())
+    internal::RequireWithinLimit(bytes, "a blob of shape " + Dimensions(shape));
   if (changes && watcher_ != nullptr) watcher_->BeforeReshape(shape);
   if (changes) shape_.assign(shape.begin(), shape.end());
-  internal::Access::Use(*memory_, static_cast<std::size_t>(count) * sizeof(float));
+  internal::Access::Use(*memory_, bytes);
   count_ = count;
 }
 

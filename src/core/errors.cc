@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "src/core/printable.hpp"
+
 namespace infer::internal {
 namespace {
 
@@ -29,6 +31,9 @@ std::size_t EditDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+LocatedError::LocatedError(std::string_view place, std::string_view cause)
+    : Error(Printable(fmt::format("{}: {}", place, cause))) {}
+
 std::string_view Closest(std::string_view word, std::span<const std::string> candidates) {
   constexpr std::size_t kLongestName = 200;  // The comparison is quadratic.
   if (word.size() > kLongestName) return {};
@@ -46,13 +51,13 @@ std::string_view Closest(std::string_view word, std::span<const std::string> can
 
 std::string DidYouMean(std::string_view word, std::span<const std::string> candidates) {
   const std::string_view closest = Closest(word, candidates);
-  return closest.empty() ? "" : fmt::format(R"(; did you mean "{}"?)", closest);
+  return closest.empty() ? "" : fmt::format(R"(; did you mean "{}"?)", Printable(closest));
 }
 
 std::string QuotedList(std::span<const std::string> names, std::size_t most) {
   std::string text;
   for (const std::string& name : names.first(std::min(most, names.size()))) {
-    text += fmt::format(R"({}"{}")", text.empty() ? "" : ", ", name);
+    text += fmt::format(R"({}"{}")", text.empty() ? "" : ", ", Printable(name));
   }
   return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
 }

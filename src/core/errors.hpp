@@ -11,11 +11,10 @@
 
 namespace infer::internal {
 
-/// An Error whose message already says where.
+/// An Error whose message already says where. Names in it are made Printable.
 class LocatedError : public Error {
  public:
-  LocatedError(std::string_view place, std::string_view cause)
-      : Error(std::string(place).append(": ").append(cause)) {}
+  LocatedError(std::string_view place, std::string_view cause);
 };
 
 /// The prototxt does not say how large an input is, and neither has the caller.

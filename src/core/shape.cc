@@ -3,22 +3,18 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <limits>
-
 #include "infer/error.hpp"
+#include "src/core/limits.hpp"
 
 namespace infer::internal {
-namespace {
 
-constexpr std::size_t kMaxAxes = 32;
-constexpr std::int64_t kMaxCount = std::numeric_limits<int>::max();
-
-}  // namespace
+void CheckAxes(std::size_t axes) {
+  if (axes > limits::kAxes)
+    throw Error(fmt::format("a shape exceeds the limit of {} axes", limits::kAxes));
+}
 
 int CheckedCount(std::span<const int> shape) {
-  if (shape.size() > kMaxAxes) {
-    throw Error(fmt::format("a shape of {} axes exceeds the limit of {}", shape.size(), kMaxAxes));
-  }
+  CheckAxes(shape.size());
   // Empty axes are passed over, so that the product of any part of an accepted shape fits too.
   std::int64_t product = 1;
   bool empty = false;
@@ -26,9 +22,9 @@ int CheckedCount(std::span<const int> shape) {
     if (length < 0) throw Error(fmt::format("shape {} has a negative axis", Dimensions(shape)));
     empty = empty || length == 0;
     if (length > 0) product *= length;
-    if (product > kMaxCount) {
+    if (product > limits::kBlobValues) {
       throw Error(fmt::format("shape {} exceeds the limit of {} values in a blob",
-                              Dimensions(shape), kMaxCount));
+                              Dimensions(shape), limits::kBlobValues));
     }
   }
   return empty ? 0 : static_cast<int>(product);
@@ -36,8 +32,9 @@ int CheckedCount(std::span<const int> shape) {
 
 int CheckedLength(std::int64_t length) {
   if (length < 0) throw Error(fmt::format("an axis cannot have length {}", length));
-  if (length > kMaxCount) {
-    throw Error(fmt::format("an axis of length {} exceeds the limit of {}", length, kMaxCount));
+  if (length > limits::kBlobValues) {
+    throw Error(
+        fmt::format("an axis of length {} exceeds the limit of {}", length, limits::kBlobValues));
   }
   return static_cast<int>(length);
 }

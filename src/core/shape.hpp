@@ -6,6 +6,9 @@
 
 namespace infer::internal {
 
+/// Throws if no blob can have so many.
+void CheckAxes(std::size_t axes);
+
 /// The number of values in a blob of this shape. Throws if no blob can have it.
 int CheckedCount(std::span<const int> shape);
 

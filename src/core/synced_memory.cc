@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "infer/error.hpp"
 #include "src/core/allocate.hpp"
 #include "src/core/device_memory.hpp"
 #include "src/core/mode.hpp"
@@ -27,7 +28,16 @@ SyncedMemory::SyncedMemory(std::size_t size) : size_(size), used_(size) {}
 SyncedMemory::~SyncedMemory() = default;
 
 const void* SyncedMemory::cpu_data() {
-  if (!host_) host_ = internal::AllocateZeroed(size_);
+  if (!host_) {
+    try {
+      host_ = internal::AllocateZeroed(size_);
+    } catch (const Error&) {
+      // A Blob's largest shape may be one for which there never was the memory.
+      if (used_ == size_) throw;
+      host_ = internal::AllocateZeroed(used_);
+      size_ = used_;
+    }
+  }
   if (head_ == Head::kUninitialized) {
     head_ = Head::kAtCpu;
   } else if (head_ == Head::kAtGpu) {

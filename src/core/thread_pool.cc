@@ -7,6 +7,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <exception>
 #include <mutex>
 #include <optional>
 #include <system_error>
@@ -58,6 +59,9 @@ class ThreadPool::Crew {
     } catch (const std::system_error& error) {
       Dismiss();
       throw Error(fmt::format("cannot start {} threads: {}", threads, error.what()));
+    } catch (...) {
+      Dismiss();
+      throw;
     }
   }
 
@@ -78,6 +82,7 @@ class ThreadPool::Crew {
     ++round_;
     while (!SpinBriefly([this] { return working_ == 0; })) {
     }
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
  private:
@@ -100,11 +105,14 @@ class ThreadPool::Crew {
     }
   };
 
-  void Work(int thread) {
+  void Work(int thread) try {
     for (std::size_t i = 0; i < shares_.size(); ++i) {
       Share& share = shares_[(thread + i) % shares_.size()];
       while (const std::optional<int> task = share.Take(i == 0)) call_(body_, *task, thread);
     }
+  } catch (...) {
+    const std::scoped_lock lock(mutex_);
+    failure_ = std::current_exception();
   }
 
   void Serve(int thread) {
@@ -153,6 +161,7 @@ class ThreadPool::Crew {
   std::atomic<int> sleepers_;
   std::mutex mutex_;
   std::condition_variable wake_;
+  std::exception_ptr failure_;  // Of the present loop.
   std::vector<std::thread> workers_;
 };
 

@@ -21,7 +21,8 @@ class ThreadPool {
   int threads() const { return threads_; }
 
   /// Calls `body(task, thread)` for each task in [0, tasks), with `thread` in [0, threads()).
-  /// Allocates nothing once the workers run. `body` must not throw.
+  /// Allocates nothing once the workers run. If `body` throws, so does this, once no thread is in
+  /// it any more; other tasks may have run or not.
   template <class Body>
   void ForEach(int tasks, const Body& body) {
     if (tasks <= 1 || threads_ == 1) {

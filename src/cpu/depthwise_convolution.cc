@@ -36,7 +36,8 @@ class DepthwiseConvolution final : public ChannelwiseStep {
   void RunRow(const WindowRow& row, const VisibleRows& visible, int first_channel) const override {
     const int depth = filters_.depth();
     const Source weights{filters_.packed(), std::ptrdiff_t{filters_.taps()} * depth};
-    const int hidden = visible.first * window().x.kernel * depth * kernels().lanes;
+    const std::ptrdiff_t hidden =
+        std::ptrdiff_t{visible.first} * window().x.kernel * depth * kernels().lanes;
     kernels().depthwise(row, weights.From(first_channel, hidden), depth);
   }
 

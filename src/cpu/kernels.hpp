@@ -22,7 +22,7 @@ struct Source {
     return data + pixel * stride + channel;
   }
 
-  Source From(std::ptrdiff_t pixel, int channel = 0) const {
+  Source From(std::ptrdiff_t pixel, std::ptrdiff_t channel = 0) const {
     return {data != nullptr ? at(pixel, channel) : nullptr, stride};
   }
 };

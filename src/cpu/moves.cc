@@ -82,41 +82,21 @@ class Transpose final : public Step {
   }
 };
 
-/// How many runs of channels a Gather deals out in turn, or 0 if it does something else.
-int ShuffledGroups(const Task& task) {
-  const std::vector<int>& sources = task.as<plan::Gather>().sources;
-  const int channels = task.output.c;
-  if (channels < 2 || sources[1] == 0 || channels % sources[1] != 0) return 0;
-  const int groups = channels / sources[1];
-  for (int c = 0; c < channels; ++c) {
-    if (sources[c] != c % groups * sources[1] + c / groups) return 0;
-  }
-  return groups;
-}
-
-class Gather final : public Step {
+class Shuffle final : public Step {
  public:
-  explicit Gather(const Task& task) : Step(task), groups_(ShuffledGroups(task)) {}
+  using Step::Step;
 
-  std::string method() const override { return "gather"; }
+  std::string method() const override { return "shuffle"; }
 
   void Run(const Context& context) const override {
-    const std::vector<int>& sources = task().as<plan::Gather>().sources;
+    const int groups = task().as<plan::Shuffle>().groups;
     const Source from = context.source(in());
     const Sink to = context.sink(task());
     context.ForRanges(out().pixels(), out().c, [&](Range range, int /*thread*/) {
-      if (groups_ > 0) {
-        return kernels().shuffle(from.From(range.begin), range.size(), groups_, out().c / groups_,
-                                 to.From(range.begin));
-      }
-      for (int p = range.begin; p < range.end; ++p) {
-        std::ranges::transform(sources, to.at(p), [x = from.at(p)](int c) { return x[c]; });
-      }
+      kernels().shuffle(from.From(range.begin), range.size(), groups, out().c / groups,
+                        to.From(range.begin));
     });
   }
-
- private:
-  int groups_;
 };
 
 class Literal final : public Step {
@@ -153,7 +133,7 @@ std::unique_ptr<Step> MakeMove(const Task& task) {
   if (task.op.is<plan::Input>()) return std::make_unique<Input>(task);
   if (task.op.is<plan::Output>()) return std::make_unique<Output>(task);
   if (task.op.is<plan::Transpose>()) return std::make_unique<Transpose>(task);
-  if (task.op.is<plan::Gather>()) return std::make_unique<Gather>(task);
+  if (task.op.is<plan::Shuffle>()) return std::make_unique<Shuffle>(task);
   if (task.op.is<plan::Literal>()) return std::make_unique<Literal>(task);
   return std::make_unique<Copy>(task);
 }

@@ -22,7 +22,7 @@ std::size_t WindowTable::scratch_size(int pixels) const {
   return RoundUp<std::size_t>((kFloatsInPointer + staging) * pixels * runs_, 32);
 }
 
-Inputs WindowTable::Fill(const Lines& lines, Range pixels, float* scratch) const {
+void WindowTable::Fill(const Lines& lines, Range pixels, float* scratch) const {
   auto** table = reinterpret_cast<const float**>(scratch);
   float* staging = scratch + kFloatsInPointer * pixels.size() * runs_;
   for (int pixel = pixels.begin, count = 0; pixel < pixels.end; pixel += count) {
@@ -45,7 +45,6 @@ Inputs WindowTable::Fill(const Lines& lines, Range pixels, float* scratch) const
       }
     }
   }
-  return Filled(pixels.size(), scratch);
 }
 
 /// Points `entries` at runs of one input row, from column `x` on and a stride apart. A run that is

@@ -17,7 +17,7 @@ class WindowTable {
   std::size_t scratch_size(int pixels) const;
 
   /// Builds the table for the output's `pixels` in `scratch`. It is for the first group.
-  Inputs Fill(const Lines& lines, Range pixels, float* scratch) const;
+  void Fill(const Lines& lines, Range pixels, float* scratch) const;
 
   /// What Fill returns, without the work, if it was the last to write to `scratch`.
   Inputs Filled(int pixels, float* scratch) const {

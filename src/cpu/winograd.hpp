@@ -9,7 +9,6 @@
 namespace infer::cpu::winograd {
 
 inline constexpr int kMaxSide = 8;
-inline constexpr int kMaxKernel = 7;
 
 constexpr int Pairs(int side) { return side / 2 - 1; }
 

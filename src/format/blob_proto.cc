@@ -13,6 +13,7 @@
 #include "src/core/half.hpp"
 #include "src/core/shape.hpp"
 #include "src/format/file.hpp"
+#include "src/format/schema.hpp"
 #include "src/format/wire.hpp"
 #include "src/format/wrong_file.hpp"
 
@@ -22,14 +23,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "values are copied as they are stored");
 
-// BlobProto's field numbers. The first four are the axes of a legacy 4-D shape.
-constexpr int kLastLegacyAxis = 4;
-constexpr int kData = kBlobData;
-constexpr int kShape = 7;
-constexpr int kDoubleData = 8;
-constexpr int kRawType = 10;  // These two are NVCaffe's.
-constexpr int kRawData = 12;
-constexpr int kShapeDim = 1;
+using namespace schema::blob;
 
 int Length(std::uint64_t varint) {
   return internal::CheckedLength(static_cast<std::int64_t>(varint));
@@ -37,10 +31,14 @@ int Length(std::uint64_t varint) {
 
 Shape ReadShape(std::string_view message) {
   Shape shape;
+  const auto add_axis = [&shape](std::uint64_t varint) {
+    shape.push_back(Length(varint));
+    internal::CheckAxes(shape.size());
+  };
   for (WireReader reader(message); const auto field = reader.Next();) {
     if (field->number != kShapeDim) continue;
-    if (field->type == WireField::Type::kVarint) shape.push_back(Length(field->varint));
-    for (WireReader packed(field->bytes); !packed.done();) shape.push_back(Length(packed.Varint()));
+    if (field->type == WireField::Type::kVarint) add_axis(field->varint);
+    for (WireReader packed(field->bytes); !packed.done();) add_axis(packed.Varint());
   }
   return shape;
 }

@@ -7,9 +7,6 @@
 
 namespace infer::format {
 
-/// The number of the field with a BlobProto's floats.
-inline constexpr int kBlobData = 5;
-
 /// A BlobProto whose values are still in the file's bytes, which must outlive it.
 class StoredBlob {
  public:

@@ -1,11 +1,15 @@
 #include "src/format/caffemodel.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "infer/error.hpp"
+#include "src/core/limits.hpp"
 #include "src/format/blob_proto.hpp"
 #include "src/format/hdf5.hpp"
 #include "src/format/lazy_file.hpp"
+#include "src/format/schema.hpp"
 #include "src/format/wire.hpp"
 #include "src/format/wrong_file.hpp"
 
@@ -18,12 +22,13 @@ struct FieldNumbers {
   int blobs;
 };
 
-constexpr FieldNumbers kCurrent{.name = 1, .blobs = 7};
-constexpr FieldNumbers kV1{.name = 4, .blobs = 6};
-constexpr FieldNumbers kV0{.name = 1, .blobs = 50};
-constexpr int kCurrentLayer = 100;  // In NetParameter.
-constexpr int kV1Layer = 2;         // In NetParameter.
-constexpr int kV0Layer = 1;         // In a V1 layer.
+constexpr FieldNumbers kCurrent{schema::layer::kName, schema::layer::kBlobs};
+constexpr FieldNumbers kV1{schema::v1_layer::kName, schema::v1_layer::kBlobs};
+constexpr FieldNumbers kV0{schema::v0_layer::kName, schema::v0_layer::kBlobs};
+
+using schema::net::kLayer;
+using schema::net::kV1Layer;
+using schema::v1_layer::kV0Layer;
 
 void ReadLayer(std::string_view message, const FieldNumbers& numbers, StoredLayer& layer) {
   for (WireReader reader(message); const auto field = reader.Next();) {
@@ -31,6 +36,9 @@ void ReadLayer(std::string_view message, const FieldNumbers& numbers, StoredLaye
     if (field->number == numbers.name) layer.name = field->bytes;
     if (field->number == numbers.blobs) layer.blobs.push_back(field->bytes);
     if (&numbers == &kV1 && field->number == kV0Layer) ReadLayer(field->bytes, kV0, layer);
+    if (layer.blobs.size() > limits::kWeightsInLayer)
+      throw Error(
+          fmt::format("a layer exceeds the limit of {} blobs of weights", limits::kWeightsInLayer));
   }
 }
 
@@ -39,11 +47,13 @@ std::vector<StoredLayer> ReadLayers(std::string_view bytes) {
   bool any_layer = false;
   for (WireReader reader(bytes); const auto field = reader.Next();) {
     if (field->type != WireField::Type::kBytes) continue;
-    if (field->number != kCurrentLayer && field->number != kV1Layer) continue;
+    if (field->number != kLayer && field->number != kV1Layer) continue;
     any_layer = true;
     StoredLayer layer;
     ReadLayer(field->bytes, field->number == kV1Layer ? kV1 : kCurrent, layer);
     if (!layer.blobs.empty()) layers.push_back(std::move(layer));
+    if (layers.size() > limits::kLayers)
+      throw Error(fmt::format("the file exceeds the limit of {} layers", limits::kLayers));
   }
   if (!any_layer) throw Error("the file has no layers, so it is not a caffemodel");
   return layers;
@@ -63,7 +73,8 @@ void SkimMessage(LazyFile& file, std::string_view message, const SkimField& skim
 }
 
 void SkimBlob(LazyFile& file, std::string_view message) {
-  SkimMessage(file, message, [](const WireField& field) { return field.number == kBlobData; });
+  SkimMessage(file, message,
+              [](const WireField& field) { return field.number == schema::blob::kData; });
   if (StoredBlob(message).floats().empty()) file.Fetch(message);
 }
 
@@ -100,7 +111,7 @@ void Skim(LazyFile& file) {
   if (IsHdf5(file.bytes())) return file.Fetch(file.bytes());
   try {
     SkimMessage(file, file.bytes(), [&](const WireField& field) {
-      if (field.number != kCurrentLayer && field.number != kV1Layer) return false;
+      if (field.number != kLayer && field.number != kV1Layer) return false;
       SkimLayer(file, field.bytes, field.number == kV1Layer ? kV1 : kCurrent);
       return true;
     });

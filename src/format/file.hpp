@@ -1,20 +1,21 @@
 #pragma once
 
 #include <filesystem>
-#include <initializer_list>
 #include <memory>
 #include <string_view>
 
-namespace infer::format {
+#include "src/core/limits.hpp"
 
-/// As large as a blob can be, with a header.
-inline constexpr std::size_t kMaxFileBytes = (std::size_t{8} << 30) + (1 << 16);
+namespace infer::format {
 
 /// The bytes of a file, or of a pipe.
 class FileContents {
  public:
-  /// Throws an Error that names the file and gives the system's reason.
-  explicit FileContents(const std::filesystem::path& file);
+  /// Throws an Error that names the file and gives the system's reason. A file of more than
+  /// `most_bytes` is refused unread, with `advice`.
+  explicit FileContents(const std::filesystem::path& file,
+                        std::size_t most_bytes = limits::kBinaryFileBytes,
+                        std::string_view advice = {});
 
   std::string_view bytes() const { return {static_cast<const char*>(data_.get()), size_}; }
 
@@ -22,8 +23,5 @@ class FileContents {
   std::shared_ptr<void> data_;
   std::size_t size_ = 0;
 };
-
-/// Writes `parts` one after another. A regular file appears whole or not at all.
-void WriteFile(const std::filesystem::path& file, std::initializer_list<std::string_view> parts);
 
 }  // namespace infer::format

@@ -3,8 +3,11 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "infer/error.hpp"
 #include "infer/version.hpp"
+#include "src/core/budget.hpp"
 #include "src/core/modules.hpp"
 
 namespace infer::format {
@@ -20,7 +23,9 @@ std::string CaffemodelFromHdf5(std::string_view bytes) {
   }
   auto* convert = reinterpret_cast<decltype(&InferConvertHdf5)>(dlsym(module, "InferConvertHdf5"));
   std::string caffemodel;
-  if (convert == nullptr || !convert(kVersion, bytes, caffemodel)) {
+  // Converting holds up to four copies, and deflate packs no more than about 1,000 to 1.
+  const std::size_t most_bytes = std::min(internal::MemoryLimit() / 4, 1100 * bytes.size());
+  if (convert == nullptr || !convert(kVersion, bytes, most_bytes, caffemodel)) {
     throw Error(fmt::format("{} is not the HDF5 module of infer {}", path, kVersion));
   }
   return caffemodel;

@@ -16,6 +16,7 @@ std::string CaffemodelFromHdf5(std::string_view bytes);
 
 }  // namespace infer::format
 
-/// What that module exports. Returns false unless `version` is its own kVersion.
+/// What that module exports. Returns false unless `version` is its own kVersion. Throws if the
+/// weights have more than `most_bytes`, which a small file can claim.
 extern "C" INFER_API bool InferConvertHdf5(const char* version, std::string_view bytes,
-                                           std::string& caffemodel);
+                                           std::size_t most_bytes, std::string& caffemodel);

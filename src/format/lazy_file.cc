@@ -20,7 +20,7 @@ constexpr std::size_t kPage = 4096;
 LazyFile::LazyFile(const std::filesystem::path& file) {
   std::error_code no_size;
   const std::uintmax_t size = std::filesystem::file_size(file, no_size);
-  if (!no_size && size > 0 && size <= kMaxFileBytes) {
+  if (!no_size && size > 0 && size <= limits::kBinaryFileBytes) {
     image_ = internal::At(file.string(), [&] { return internal::AllocateSparse(size); });
     fetched_.resize((size + kPage - 1) / kPage);
     bytes_ = {static_cast<const char*>(image_.get()), size};

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "src/core/access.hpp"
 #include "src/core/errors.hpp"
+#include "src/core/limits.hpp"
 #include "src/format/caffemodel.hpp"
 #include "src/format/hdf5.hpp"
 #include "src/format/prototxt.hpp"
@@ -29,12 +31,10 @@ Phase PhaseOf(const Params& block) {
 /// The level and stages that `include` and `exclude` rules are held against.
 struct State {
   int level;
-  std::vector<std::string> stages;
+  std::set<std::string> stages;
 
   bool Meets(const Params& rule) const {
-    const auto is_on = [&](const std::string& stage) {
-      return std::ranges::find(stages, stage) != stages.end();
-    };
+    const auto is_on = [&](const std::string& stage) { return stages.contains(stage); };
     const bool conditions[] = {PhaseOf(rule) == Phase::kTest, level >= rule.get("min_level", level),
                                level <= rule.get("max_level", level),
                                std::ranges::all_of(rule.list<std::string>("stage"), is_on),
@@ -61,14 +61,25 @@ WeightSpec ReadWeightSpec(const Params& param) {
           .frozen = param.get("lr_mult", 1.0F) == 0};
 }
 
+void CheckNames(const Params& layer) {
+  for (const char* field : {"name", "type", "bottom", "top"}) {
+    for (const std::string& name : layer.list<std::string>(field)) {
+      if (name.size() <= limits::kNameBytes) continue;
+      layer.Fail(field, fmt::format(R"(the {} "{}..." exceeds the limit of {} bytes)", field,
+                                    name.substr(0, 40), limits::kNameBytes));
+    }
+  }
+}
+
 LayerSpec ReadLayerSpec(const std::shared_ptr<ParamsBlock>& block) {
-  const Params unnamed(block);
+  const Params unnamed = View(block);
+  CheckNames(unnamed);
   LayerSpec spec{.name = unnamed.get<std::string>("name", ""),
                  .type = unnamed.require<std::string>("type")};
   spec.block = block->Copy(fmt::format(R"(layer "{}" ({}))", spec.name, spec.type));
   spec.place = spec.block->Place(block->line);
 
-  const Params layer(spec.block);
+  const Params layer = View(spec.block);
   spec.bottoms = layer.list<std::string>("bottom");
   spec.tops = layer.list<std::string>("top");
   for (const Params& param : layer.blocks("param")) spec.weights.push_back(ReadWeightSpec(param));
@@ -97,18 +108,20 @@ Model ReadModel(std::string_view bytes, const std::string& origin, std::optional
     throw Error("this is a caffemodel, not a prototxt. Are the model and the weights swapped?");
   }
   const std::shared_ptr<ParamsBlock> tree = ParsePrototxt(bytes, origin);
-  const Params file(tree);
+  const Params file = View(tree);
   RejectSolver(file);
   Upgrade(tree);
 
   Model model{.origin = origin, .name = file.get<std::string>("name", "")};
   const Params state_block = file.block("state");
-  State state{level.value_or(state_block.get("level", 0)), state_block.list<std::string>("stage")};
-  state.stages.insert(state.stages.end(), stages.begin(), stages.end());
+  State state{level.value_or(state_block.get("level", 0)), {stages.begin(), stages.end()}};
+  for (const std::string& stage : state_block.list<std::string>("stage"))
+    state.stages.insert(stage);
   state_block.Ignore({"phase"});
-  file.blocks("layer");  // Checks that each is a block.
+  if (const std::size_t layers = file.blocks("layer").size(); layers > limits::kLayers)
+    throw Error(fmt::format("its {} layers exceed the limit of {}", layers, limits::kLayers));
   for (const ParamsField& field : tree->fields) {
-    if (field.name == "layer" && state.Includes(Params(field.block))) {
+    if (field.name == "layer" && state.Includes(View(field.block))) {
       model.layers.push_back(ReadLayerSpec(field.block));
     }
   }
@@ -122,7 +135,7 @@ Model ReadModel(std::string_view bytes, const std::string& origin, std::optional
 
 }  // namespace
 
-Params LayerSpec::NewParams() const { return Params(block->Copy(block->subject)); }
+Params LayerSpec::NewParams() const { return View(block->Copy(block->subject)); }
 
 Model ParseModel(std::string_view bytes, const std::string& origin, std::optional<int> level,
                  const std::vector<std::string>& stages) {
@@ -182,7 +195,7 @@ void RejectUnreadLayerFields(const Params& layer) {
   const ParamsBlock& block = internal::Access::block(layer);
   layer.Ignore({"engine", "forward_type", "backward_type", "forward_math", "backward_math"});
   for (const ParamsField& field : block.fields) {
-    if (field.block) Params(field.block).Ignore({"engine", "cudnn_convolution_algo_seeker"});
+    if (field.block) View(field.block).Ignore({"engine", "cudnn_convolution_algo_seeker"});
     if (!field.taken && std::ranges::find(kCaffeBlocks, field.name) != std::end(kCaffeBlocks)) {
       layer.Ignore({field.name});
     }

@@ -16,6 +16,7 @@
 #include "src/core/errors.hpp"
 #include "src/core/half.hpp"
 #include "src/core/shape.hpp"
+#include "src/format/draft_file.hpp"
 #include "src/format/file.hpp"
 #include "src/format/wrong_file.hpp"
 
@@ -79,6 +80,7 @@ Shape ParseShape(std::string_view tuple) {
     const auto [end, error] = std::from_chars(start, start + tuple.size(), length);
     if (error != std::errc()) throw Error("the shape in the header is damaged");
     shape.push_back(internal::CheckedLength(length));
+    internal::CheckAxes(shape.size());
     tuple.remove_prefix(end - start);
   }
 }
@@ -152,8 +154,10 @@ void WriteNpy(const std::filesystem::path& file, const Blob& blob) {
   const std::span<const float> values = blob.cpu_span();
   // A Blob that was never shaped has no axes and no values; to NumPy, no axes mean one value.
   const Shape shape = values.empty() && blob.num_axes() == 0 ? Shape{0} : blob.shape();
-  format::WriteFile(
-      file, {Header(shape), {reinterpret_cast<const char*>(values.data()), values.size_bytes()}});
+  format::DraftFile draft(file);
+  draft.Write(Header(shape));
+  draft.Write({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  draft.Publish();
 }
 
 }  // namespace infer

@@ -52,10 +52,10 @@ struct Spelling<int> {
     const bool negative = word.starts_with('-');
     word.remove_prefix(negative ? 1 : 0);
     const bool hex = word.starts_with("0x") || word.starts_with("0X");
-    const auto size = hex ? FromChars<std::int64_t>(word.substr(2), 16)
-                          : FromChars<std::int64_t>(word, word.starts_with('0') ? 8 : 10);
-    if (!size || !std::in_range<int>(negative ? -*size : *size)) return std::nullopt;
-    return static_cast<int>(negative ? -*size : *size);
+    const auto size = hex ? FromChars<std::uint32_t>(word.substr(2), 16)
+                          : FromChars<std::uint32_t>(word, word.starts_with('0') ? 8 : 10);
+    const std::int64_t value = std::int64_t{size.value_or(0)} * (negative ? -1 : 1);
+    return size && std::in_range<int>(value) ? std::optional<int>(value) : std::nullopt;
   }
 };
 
@@ -120,7 +120,7 @@ const ParamsField* TakeOne(const ParamsBlock& block, std::string_view name) {
 
 Params BlockOf(const ParamsBlock& parent, const ParamsField& field) {
   if (!field.block) FailType(parent, field, "a block, { ... }");
-  return Params(field.block);
+  return format::View(field.block);
 }
 
 void TakeWithContents(const ParamsField& field) {
@@ -143,29 +143,29 @@ bool Params::has(std::string_view name) const {
   return std::ranges::find(block_->fields, name, &ParamsField::name) != block_->fields.end();
 }
 
-template <ParamValue T>
-std::optional<T> Params::find(std::string_view name) const {
+template <class T>
+std::optional<T> Params::FindValue(std::string_view name) const {
   const ParamsField* field = TakeOne(*block_, name);
   return field != nullptr ? std::optional(ValueOf<T>(*block_, *field)) : std::nullopt;
 }
 
-template <ParamValue T>
-std::vector<T> Params::list(std::string_view name) const {
+template <class T>
+std::vector<T> Params::ListValues(std::string_view name) const {
   std::vector<T> values;
   for (const auto* field : TakeAll(*block_, name)) values.push_back(ValueOf<T>(*block_, *field));
   return values;
 }
 
-template std::optional<bool> Params::find(std::string_view) const;
-template std::optional<int> Params::find(std::string_view) const;
-template std::optional<float> Params::find(std::string_view) const;
-template std::optional<double> Params::find(std::string_view) const;
-template std::optional<std::string> Params::find(std::string_view) const;
-template std::vector<bool> Params::list(std::string_view) const;
-template std::vector<int> Params::list(std::string_view) const;
-template std::vector<float> Params::list(std::string_view) const;
-template std::vector<double> Params::list(std::string_view) const;
-template std::vector<std::string> Params::list(std::string_view) const;
+template std::optional<bool> Params::FindValue(std::string_view) const;
+template std::optional<int> Params::FindValue(std::string_view) const;
+template std::optional<float> Params::FindValue(std::string_view) const;
+template std::optional<double> Params::FindValue(std::string_view) const;
+template std::optional<std::string> Params::FindValue(std::string_view) const;
+template std::vector<bool> Params::ListValues(std::string_view) const;
+template std::vector<int> Params::ListValues(std::string_view) const;
+template std::vector<float> Params::ListValues(std::string_view) const;
+template std::vector<double> Params::ListValues(std::string_view) const;
+template std::vector<std::string> Params::ListValues(std::string_view) const;
 
 std::optional<int> Params::FindChoice(std::string_view name,
                                       std::initializer_list<std::string_view> names) const {
@@ -233,7 +233,7 @@ void Params::RejectUnread() const {
 
 Params ReadParams(const std::filesystem::path& file) {
   return internal::At(file.string(), [&] {
-    const format::FileContents contents(file);
+    const format::FileContents contents(file, limits::kPrototxtBytes);
     if (!contents.bytes().empty()) format::RejectFailedDownload(contents.bytes());
     return Params::Parse(contents.bytes(), file.string());
   });

@@ -6,7 +6,9 @@
 
 #include <utility>
 
+#include "src/core/access.hpp"
 #include "src/core/errors.hpp"
+#include "src/core/limits.hpp"
 #include "src/format/text.hpp"
 
 namespace infer::internal {
@@ -34,9 +36,6 @@ namespace io = google::protobuf::io;
 using internal::ParamsBlock;
 using internal::ParamsField;
 using io::Tokenizer;
-
-constexpr int kMaxDepth = 32;                // Caffe's own messages nest five deep.
-constexpr std::size_t kMaxBytes = 64 << 20;  // A thousand-layer ResNet takes 1 MB.
 
 /// Remembers the tokenizer's first complaint, since exceptions must not pass through protobuf.
 struct FirstError final : io::ErrorCollector {
@@ -74,6 +73,8 @@ class Parser {
  private:
   void ParseField(ParamsBlock& parent, int depth) {
     if (!Sees(Tokenizer::TYPE_IDENTIFIER)) FailExpecting("a field's name");
+    if (tokens_.current().text.size() > limits::kNameBytes)
+      Fail(line(), fmt::format("a name exceeds the limit of {} bytes", limits::kNameBytes));
     const ParamsField field{.name = tokens_.current().text, .line = line()};
     Advance();
     const bool colon = Take(":");
@@ -89,6 +90,8 @@ class Parser {
   }
 
   ParamsField ParseValue(ParamsField field, bool after_colon, int depth) {
+    if (++fields_ > limits::kFields)
+      Fail(line(), fmt::format("the file exceeds the limit of {} fields", limits::kFields));
     if (Take("{")) {
       field.block = ParseBlock(field, "}", depth + 1);
     } else if (Take("<")) {
@@ -113,7 +116,8 @@ class Parser {
 
   std::shared_ptr<ParamsBlock> ParseBlock(const ParamsField& field, std::string_view closer,
                                           int depth) {
-    if (depth > kMaxDepth) Fail(line(), fmt::format("blocks nest more than {} deep", kMaxDepth));
+    if (depth > limits::kNesting)
+      Fail(line(), fmt::format("blocks nest more than {} deep", limits::kNesting));
     auto block = std::make_shared<ParamsBlock>(ParamsBlock{.origin = origin_, .line = field.line});
     while (!Take(closer)) {
       if (Sees(Tokenizer::TYPE_END)) {
@@ -159,6 +163,7 @@ class Parser {
   io::ArrayInputStream stream_;
   FirstError error_;
   Tokenizer tokens_;
+  std::size_t fields_ = 0;
 };
 
 /// Text pasted from a web page is indented with no-break spaces. Those in strings are data.
@@ -188,9 +193,15 @@ std::string WithPlainSpaces(std::string_view text) {
 
 }  // namespace
 
+Params View(std::shared_ptr<const ParamsBlock> block) {
+  return internal::Access::View(std::move(block));
+}
+
 std::shared_ptr<ParamsBlock> ParsePrototxt(std::string_view bytes, const std::string& origin) {
   return internal::At(origin, [&] {
-    if (bytes.size() > kMaxBytes) throw Error("the file exceeds the limit of 64 MiB for text");
+    if (bytes.size() > limits::kPrototxtBytes)
+      throw Error(
+          fmt::format("the text exceeds the limit of {} MiB", limits::kPrototxtBytes >> 20));
     const std::string text = WithPlainSpaces(DecodeText(bytes));
     return Parser(text, origin).ParseFile();
   });

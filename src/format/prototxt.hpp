@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "infer/params.hpp"
+
 namespace infer::internal {
 
 struct ParamsBlock;
@@ -38,6 +40,8 @@ struct ParamsBlock {
 }  // namespace infer::internal
 
 namespace infer::format {
+
+Params View(std::shared_ptr<const internal::ParamsBlock> block);
 
 /// Parses protobuf text, in any encoding that DecodeText knows, without a schema.
 std::shared_ptr<internal::ParamsBlock> ParsePrototxt(std::string_view bytes,

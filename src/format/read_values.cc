@@ -1,7 +1,6 @@
 #include "src/format/read_values.hpp"
 
 #include <algorithm>
-#include <exception>
 
 #include "src/core/allocate.hpp"
 #include "src/core/shape.hpp"
@@ -30,24 +29,16 @@ std::vector<std::shared_ptr<float>> ReadValues(std::span<const StoredBlob> blobs
 
   // Most of the time goes into the first touch of each page, which threads can share.
   const std::size_t tasks = std::min(bytes / kPieceBytes + 1, pieces.size());
-  std::vector<std::exception_ptr> failures(tasks);
   pool.ForEach(static_cast<int>(tasks), [&](std::size_t task, int /*thread*/) {
-    try {
-      for (std::size_t i = pieces.size() * task / tasks; i < pieces.size() * (task + 1) / tasks;
-           ++i) {
-        if (file != nullptr) {
-          file->Copy(pieces[i].from, pieces[i].to);
-        } else {
-          std::ranges::copy(pieces[i].from, pieces[i].to);
-        }
+    for (std::size_t i = pieces.size() * task / tasks; i < pieces.size() * (task + 1) / tasks;
+         ++i) {
+      if (file != nullptr) {
+        file->Copy(pieces[i].from, pieces[i].to);
+      } else {
+        std::ranges::copy(pieces[i].from, pieces[i].to);
       }
-    } catch (...) {
-      failures[task] = std::current_exception();
     }
   });
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
   return values;
 }
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "src/format/schema.hpp"
+
 namespace infer::format {
 
 inline std::string Varint(std::uint64_t value) {
@@ -24,8 +26,9 @@ template <class Length>
 std::string BlobProto(std::span<Length> shape, std::span<const float> values) {
   std::string lengths;
   for (const Length length : shape) lengths += Varint(length);
-  return Field(7, Field(1, lengths)) +
-         Field(5, {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  return Field(schema::blob::kShape, Field(schema::blob::kShapeDim, lengths)) +
+         Field(schema::blob::kData,
+               {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
 }
 
 }  // namespace infer::format

@@ -17,7 +17,6 @@ class Card final : public internal::DeviceMemory {
   explicit Card(int ordinal);
 
   int ordinal() const override { return info_.ordinal; }
-  const GpuInfo& info() const { return info_; }
   Driver& driver() const { return *driver_; }
 
   /// "GPU 0 (NVIDIA A10, PCI 0000:65:00.0)".

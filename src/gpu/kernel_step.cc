@@ -44,7 +44,6 @@ class KernelStep final : public Step {
       device_strays_ = card().AllocateRaw(std::span(strays_).size_bytes());
     }
     if (op().op.is<plan::Literal>()) literal_ = card().Put<float>(op().as<plan::Literal>().values);
-    if (op().op.is<plan::Gather>()) sources_ = card().Put<int>(op().as<plan::Gather>().sources);
   }
 
   void Enqueue(const Frame& frame) const override {
@@ -79,9 +78,9 @@ class KernelStep final : public Step {
                                     tensor(frame, out())});
   }
 
-  void Launch(const plan::Gather& /*gather*/, const Frame& frame) const {
-    stream().Launch(GatherKernel{out().size(), out().c, sources_.get(), tensor(frame, in()),
-                                 tensor(frame, out())});
+  void Launch(const plan::Shuffle& shuffle, const Frame& frame) const {
+    stream().Launch(ShuffleKernel{out().size(), out().c, shuffle.groups, tensor(frame, in()),
+                                  tensor(frame, out())});
   }
 
   void Launch(const plan::Affine& /*affine*/, const Frame& frame) const {
@@ -178,7 +177,6 @@ class KernelStep final : public Step {
   std::shared_ptr<const float> scale_;
   std::shared_ptr<const float> bias_;
   std::shared_ptr<const float> literal_;
-  std::shared_ptr<const int> sources_;
   std::shared_ptr<const plan::Blend> rows_;
   std::shared_ptr<const plan::Blend> columns_;
   std::shared_ptr<const plan::Interval> covering_rows_;

@@ -40,16 +40,17 @@ struct TransposeKernel {
   }
 };
 
-struct GatherKernel {
+struct ShuffleKernel {
   int count;
   int channels;
-  const int* sources;
+  int groups;
   Tensor in;
   Tensor out;
 
   INFER_HOST_DEVICE void operator()(int i) const {
     const int pixel = i / channels, channel = i % channels;
-    out.Store(pixel, channel, in.Load(pixel, sources[channel]));
+    out.Store(pixel, channel,
+              in.Load(pixel, channel % groups * (channels / groups) + channel / groups));
   }
 };
 
@@ -354,7 +355,7 @@ struct SampleKernel {
   }
 };
 
-using Kernel = std::variant<ApplyKernel, TransposeKernel, GatherKernel, EltwiseKernel, PoolKernel,
+using Kernel = std::variant<ApplyKernel, TransposeKernel, ShuffleKernel, EltwiseKernel, PoolKernel,
                             UnpoolKernel, ZeroKernel, ScatterKernel, CellKernel, LrnKernel,
                             SoftmaxPartsKernel, SoftmaxKernel, SquaresKernel, NormalizeKernel,
                             ResampleKernel, ConvolveKernel, NoiseKernel, SampleKernel>;

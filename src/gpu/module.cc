@@ -31,7 +31,8 @@ std::string ExplainLoadFailure(const std::string& path, const std::string& error
   if (path != kFileName) return fmt::format("the CUDA module cannot be loaded ({}).", error);
   if (built_with_cuda) {
     return fmt::format(
-        "{} is neither beside libinfer nor on the library path. Install it, or give its path in "
+        "{} is neither beside libinfer nor on the library path. Install the package infer-cuda, "
+        "or give the module's path in "
         "INFER_CUDA_MODULE.",
         path);
   }

@@ -1,4 +1,4 @@
-add_library(infer_hdf5 MODULE convert.cc)
+add_library(infer_hdf5 MODULE convert.cc in_child.cc)
 target_link_libraries(infer_hdf5 PRIVATE PkgConfig::HDF5)
 install(TARGETS infer_hdf5 LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 add_dependencies(infer infer_hdf5)

@@ -4,22 +4,21 @@
 #include <hdf5.h>
 
 #include <charconv>
-#include <climits>
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "infer/error.hpp"
 #include "infer/version.hpp"
+#include "src/core/limits.hpp"
 #include "src/format/hdf5.hpp"
 #include "src/format/wire_writer.hpp"
+#include "src/hdf5/in_child.hpp"
 
 namespace infer::hdf5 {
 namespace {
-
-constexpr std::size_t kMaxBlobsInLayer = 1024;
 
 void Require(bool condition, const std::string& complaint) {
   if (!condition) throw Error(complaint);
@@ -39,23 +38,8 @@ class Handle {
   hid_t id_;
 };
 
-/// Keeps HDF5 from printing its errors, for a scope.
-class Quiet {
- public:
-  Quiet() {
-    H5Eget_auto2(H5E_DEFAULT, &printer_, &data_);
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  }
-  Quiet(const Quiet&) = delete;
-  Quiet& operator=(const Quiet&) = delete;
-  ~Quiet() { H5Eset_auto2(H5E_DEFAULT, printer_, data_); }
-
- private:
-  H5E_auto2_t printer_ = nullptr;
-  void* data_ = nullptr;
-};
-
-std::string BlobProto(hid_t dataset, const std::string& path) {
+/// Takes its size off `room`.
+std::string BlobProto(hid_t dataset, const std::string& path, std::size_t& room) {
   const std::string damaged = "the dataset \"" + path + "\" is damaged, or does not hold numbers";
   const Handle creation(H5Dget_create_plist(dataset), damaged);
   Require(H5Pget_external_count(*creation) == 0 && H5Pget_layout(*creation) != H5D_VIRTUAL,
@@ -64,7 +48,11 @@ std::string BlobProto(hid_t dataset, const std::string& path) {
   hsize_t lengths[H5S_MAX_RANK];
   const int axes = H5Sget_simple_extent_dims(*space, lengths, nullptr);
   const hssize_t count = H5Sget_simple_extent_npoints(*space);
-  Require(axes >= 0 && count >= 0 && count <= INT_MAX, damaged);
+  Require(axes >= 0 && count >= 0 && count <= limits::kBlobValues, damaged);
+  Require(count * sizeof(float) <= room,
+          "the dataset \"" + path + "\" claims " + std::to_string(count) +
+              " values, more than the file can hold or INFER_MEMORY_LIMIT allows");
+  room -= count * sizeof(float);
   std::vector<float> values(count);
   Require(H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0,
           damaged);
@@ -84,8 +72,7 @@ std::vector<std::string> Paths(hid_t group) {
   return paths;
 }
 
-std::string Convert(std::string_view bytes) {
-  const Quiet quiet;
+std::string Convert(std::string_view bytes, std::size_t room) {
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), "HDF5 does not start");
   H5Pset_fapl_core(*access, 1 << 20, false);
   H5Pset_file_image(*access, const_cast<char*>(std::to_address(bytes.begin())), bytes.size());
@@ -101,21 +88,22 @@ std::string Convert(std::string_view bytes) {
     if (H5Iget_type(*object) != H5I_DATASET) continue;
     const std::size_t slash = path.rfind('/');
     const char* end = path.data() + path.size();
-    std::size_t index = kMaxBlobsInLayer;
+    std::size_t index = limits::kWeightsInLayer;
     const bool numbered =
         slash != std::string::npos && std::from_chars(&path[slash + 1], end, index).ptr == end;
-    Require(numbered && index < kMaxBlobsInLayer,
+    Require(numbered && index < limits::kWeightsInLayer,
             "the dataset \"" + path + "\" is not named LAYER/NUMBER, as Caffe's weights are");
     std::vector<std::string>& blobs = layers[path.substr(0, slash)];
     if (blobs.size() <= index) blobs.resize(index + 1);
-    blobs[index] = BlobProto(*object, path);
+    blobs[index] = BlobProto(*object, path, room);
   }
 
   std::string caffemodel;
   for (const auto& [name, blobs] : layers) {
-    std::string layer = format::Field(1, name);
-    for (const std::string& blob : blobs) layer += format::Field(7, blob);
-    caffemodel += format::Field(100, layer);
+    std::string layer = format::Field(format::schema::layer::kName, name);
+    for (const std::string& blob : blobs)
+      layer += format::Field(format::schema::layer::kBlobs, blob);
+    caffemodel += format::Field(format::schema::net::kLayer, layer);
   }
   Require(!caffemodel.empty(), "the HDF5 file has no weights");
   return caffemodel;
@@ -124,10 +112,14 @@ std::string Convert(std::string_view bytes) {
 }  // namespace
 }  // namespace infer::hdf5
 
-bool InferConvertHdf5(const char* version, std::string_view bytes, std::string& caffemodel) {
+bool InferConvertHdf5(const char* version, std::string_view bytes, std::size_t most_bytes,
+                      std::string& caffemodel) {
   if (std::string_view(version) != infer::kVersion) return false;
-  static std::mutex mutex;  // HDF5 is usually built without a lock of its own.
-  const std::scoped_lock lock(mutex);
-  caffemodel = infer::hdf5::Convert(bytes);
+  // A damaged file can crash HDF5's library, or keep it busy for ever.
+  const auto seconds = static_cast<unsigned>(10 + (bytes.size() >> 20));
+  auto result =
+      infer::hdf5::InChild([&] { return infer::hdf5::Convert(bytes, most_bytes); }, seconds);
+  if (!result) throw infer::Error("the HDF5 file is damaged: HDF5's library crashed or hung on it");
+  caffemodel = *std::move(result);
   return true;
 }

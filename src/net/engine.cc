@@ -8,9 +8,9 @@
 #include <optional>
 #include <utility>
 
+#include "src/core/budget.hpp"
 #include "src/core/errors.hpp"
 #include "src/core/stopwatch.hpp"
-#include "src/format/file.hpp"
 #include "src/gpu/session.hpp"
 
 namespace infer::internal {
@@ -27,6 +27,8 @@ Engine::Engine(std::shared_ptr<const format::Model> model, std::vector<LayerFact
   for (const Node& node : wiring_.nodes) {
     At(node.spec().place, [&] { weights_.AddLayer(node.spec(), node.layer()); });
   }
+  At(model_->origin,
+     [&] { RequireWithinLimit(weights_.parameter_count() * sizeof(float), "the weights"); });
   for (const auto& [name, shape] : options.input_shapes) {
     if (std::ranges::count(wiring_.inputs.names, name) == 0) {
       throw LocatedError(model_->origin,
@@ -79,11 +81,6 @@ void Engine::ShareWeightsOf(Engine& source) {
   if (&source == this) return;
   const std::scoped_lock lock(source.cloning_);
   At(source.model_->origin, [&] { weights_.ShareByName(source.weights_); });
-}
-
-void Engine::SaveWeights(const std::filesystem::path& file) {
-  weights_.RequireGiven(0, wiring_.nodes.size());
-  format::WriteFile(file, {At(file.string(), [&] { return weights_.Serialize(model_->name); })});
 }
 
 void Engine::Reshape() {
@@ -199,7 +196,7 @@ RunReport Engine::Report() const {
   RunReport report;
   for (const Node& node : wiring_.nodes) {
     if (node.spec().inserted) continue;
-    if (node.ran == Node::Ran::kOnGpu) ++report.layers_on_gpu;
+    if (node.ran == Node::Ran::kOnGpu) report.layers_on_gpu.push_back(node.spec().name);
     if (node.ran == Node::Ran::kOnCpu) report.layers_on_cpu.push_back(node.spec().name);
   }
   if (last_session_ == nullptr) return report;
@@ -217,7 +214,7 @@ float Engine::Loss() const {
   for (const Node& node : wiring_.nodes) {
     if (node.ran == Node::Ran::kNot) continue;
     std::vector<float> weights = node.spec().loss_weights;
-    if (weights.empty() && node.spec().type.ends_with("Loss")) weights = {1};
+    if (weights.empty() && node.role() == layers::Role::kLoss) weights = {1};
     for (std::size_t i = 0; i < std::min(weights.size(), node.tops().size()); ++i) {
       if (weights[i] == 0) continue;
       for (const double value : node.tops()[i]->blob.cpu_span()) loss += weights[i] * value;

@@ -30,7 +30,6 @@ class Engine {
 
   std::unique_ptr<Engine> Clone();
   void ShareWeightsOf(Engine& source);
-  void SaveWeights(const std::filesystem::path& file);
 
   void Reshape();
   void Prepare();

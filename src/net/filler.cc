@@ -28,6 +28,11 @@ float Fan(const Params& filler, const Shape& shape, std::size_t count) {
   return (without_axis(0) + without_axis(1)) / 2;
 }
 
+float ConstantOf(const Filler& filler) {
+  return FillerType(filler.params) == "constant" ? filler.params.get("value", 0.0F)
+                                                 : filler.fallback;
+}
+
 }  // namespace
 
 std::string FillerType(const Params& filler) {
@@ -40,17 +45,27 @@ bool IsRandom(const Params& filler) {
   return !type.empty() && type != "constant" && type != "bilinear";
 }
 
-void FillBilinear(const Params& filler, Blob& weight) {
-  if (weight.num_axes() != 4 || weight.height() != weight.width()) {
+void CheckFiller(const Params& filler, const Shape& shape) {
+  if (FillerType(filler) == "bilinear" && (shape.size() != 4 || shape[2] != shape[3]))
     filler.Fail("type", "the bilinear filler needs a square kernel with two spatial axes");
+  filler.find<float>("value");
+  filler.Ignore({"min", "max", "mean", "std", "sparse", "variance_norm"});
+}
+
+void FillFixed(const Filler& filler, const Shape& shape, std::span<float> values) {
+  if (FillerType(filler.params) != "bilinear") {
+    std::ranges::fill(values, ConstantOf(filler));
+    return;
   }
-  const int side = weight.width();
+  const int side = shape[3];
   const int factor = (side + 1) / 2;
   const auto tent = [&](int i) { return 1 - std::abs(i - (side - 1) / 2.0) / factor; };
-  float* values = weight.mutable_cpu_data();
-  for (int i = 0; i < weight.count(); ++i) {
+  for (int i = 0; i < std::ssize(values); ++i)
     values[i] = static_cast<float>(tent(i % side) * tent(i / side % side));
-  }
+}
+
+bool GivesZeros(const Filler& filler) {
+  return FillerType(filler.params) != "bilinear" && ConstantOf(filler) == 0;
 }
 
 void FillRandom(const Params& filler, const Shape& shape, std::uint32_t seed,

@@ -8,6 +8,7 @@
 
 #include "infer/blob.hpp"
 #include "infer/params.hpp"
+#include "src/core/layer_state.hpp"
 
 namespace infer::internal {
 
@@ -16,8 +17,15 @@ std::string FillerType(const Params& filler);
 
 bool IsRandom(const Params& filler);
 
-/// Every kernel becomes a tent, with which a Deconvolution interpolates linearly.
-void FillBilinear(const Params& filler, Blob& weight);
+/// Takes all of its fields, and throws if it cannot fill that shape.
+void CheckFiller(const Params& filler, const Shape& shape);
+
+/// Gives the values that need no seed: a constant, the fallback, or for `bilinear` a tent in every
+/// kernel, with which a Deconvolution interpolates linearly.
+void FillFixed(const Filler& filler, const Shape& shape, std::span<float> values);
+
+/// Whether FillFixed would leave new memory as it is.
+bool GivesZeros(const Filler& filler);
 
 /// Draws from the distribution that Caffe draws from, though not the same numbers.
 void FillRandom(const Params& filler, const Shape& shape, std::uint32_t seed,

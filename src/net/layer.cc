@@ -1,33 +1,33 @@
 #include "infer/layer.hpp"
 
-#include <algorithm>
-
+#include "src/core/layer_state.hpp"
 #include "src/net/filler.hpp"
 
 namespace infer {
 
-Layer::Layer() = default;
+Layer::Layer() : state_(std::make_unique<internal::LayerState>()) {}
 
 Layer::~Layer() = default;
 
 void Layer::Forward_gpu(Bottoms bottom, Tops top, GpuStream /*stream*/) {
-  lacks_gpu_forward_ = true;
+  state_->lacks_gpu_forward = true;
   Forward_cpu(bottom, top);
 }
 
-void Layer::AddWeight(const Shape& shape, const Params& filler, float fallback) {
-  auto blob = std::make_unique<Blob>(shape);
-  const std::string type = internal::FillerType(filler);
-  const float constant = filler.get("value", 0.0F);
-  filler.Ignore({"min", "max", "mean", "std", "sparse", "variance_norm"});
+const std::string& Layer::name() const { return state_->name; }
+const std::string& Layer::type() const { return state_->type; }
+const std::vector<std::string>& Layer::bottom_names() const { return state_->bottom_names; }
+const std::vector<std::string>& Layer::top_names() const { return state_->top_names; }
+const std::vector<Blob*>& Layer::blobs() const { return state_->weight_pointers; }
 
-  if (type == "bilinear") {
-    internal::FillBilinear(filler, *blob);
-  } else if (const float value = type == "constant" ? constant : fallback; value != 0) {
-    std::ranges::fill(blob->mutable_cpu_span(), value);
-  }
-  blobs_.push_back(std::move(blob));
-  fillers_.push_back(filler);
+void Layer::AddWeight(const Shape& shape, const Params& filler, float fallback) {
+  const internal::Filler start{filler, fallback};
+  internal::CheckFiller(filler, shape);
+  Blob& weight = state_->weights.emplace_back(shape);
+  if (!state_->fills_later && !internal::GivesZeros(start))
+    internal::FillFixed(start, shape, weight.mutable_cpu_span());
+  state_->fillers.push_back(start);
+  state_->weight_pointers.push_back(&weight);
 }
 
 }  // namespace infer

@@ -31,16 +31,19 @@ std::unique_ptr<internal::Engine> NewEngine(std::string_view prototxt, const std
 }  // namespace
 
 std::string RunReport::Describe() const {
-  const std::size_t layers = layers_on_gpu + layers_on_cpu.size();
+  const std::size_t layers = layers_on_gpu.size() + layers_on_cpu.size();
   if (!device.is_gpu()) return fmt::format("ran {} layers on the CPU", layers);
   const std::string text =
-      fmt::format("ran {} of {} layers on {}", layers_on_gpu, layers, device_description);
+      fmt::format("ran {} of {} layers on {}", layers_on_gpu.size(), layers, device_description);
   return layers_on_cpu.empty() ? text
                                : text + "; on the CPU: " + internal::QuotedList(layers_on_cpu, 10);
 }
 
 Net::Net(const std::filesystem::path& model, const NetOptions& options)
-    : Net(NewEngine(format::FileContents(model).bytes(), model.string(), options)) {}
+    : Net(NewEngine(format::FileContents(model, limits::kPrototxtBytes,
+                                         " for a prototxt. Are the model and the weights swapped?")
+                        .bytes(),
+                    model.string(), options)) {}
 
 Net::Net(const std::filesystem::path& model, const std::filesystem::path& weights,
          const NetOptions& options)
@@ -72,10 +75,12 @@ void Net::CopyTrainedLayersFrom(std::span<const std::byte> weights) {
 void Net::ShareTrainedLayersWith(const Net& source) { engine_->ShareWeightsOf(*source.engine_); }
 
 std::vector<std::string> Net::layers_without_weights() const {
-  return engine_->weights().Missing();
+  return engine_->weights().Missing(0, layers().size());
 }
 
-void Net::SaveWeights(const std::filesystem::path& file) const { engine_->SaveWeights(file); }
+void Net::SaveWeights(const std::filesystem::path& file) const {
+  engine_->weights().Save(name(), file);
+}
 
 Net Net::Clone() const { return Net(engine_->Clone()); }
 

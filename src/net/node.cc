@@ -4,6 +4,8 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <exception>
+#include <map>
 #include <utility>
 
 #include "layers/common/builtin.hpp"
@@ -21,6 +23,22 @@ void CheckCount(std::string_view what, std::size_t count, int least, int most) {
                                                     : fmt::format("{} to {}", least, most);
   throw Error(fmt::format(R"(it takes {} "{}", but has {})", allowed, what, count));
 }
+
+/// As At, for calls into a layer, which may throw anything.
+template <class Action>
+void InLayer(std::string_view place, const Action& action) {
+  try {
+    At(place, action);
+  } catch (const std::exception&) {
+    throw;
+  } catch (...) {
+    if (!std::current_exception()) throw;  // Not C++'s: the thread is being cancelled.
+    throw LocatedError(place, "something was thrown that is no std::exception");
+  }
+}
+
+/// No axes make one value, except in a blob that has never been given a shape.
+bool IsUnsized(const Slot* slot) { return slot->blob.num_axes() == 0 && slot->blob.count() == 0; }
 
 /// Stays on the GPU if that is where the values are.
 void CopyValues(const Blob& from, Blob& to, gpu::Session* session) {
@@ -40,12 +58,17 @@ Node::Node(int index, const format::LayerSpec& spec, const LayerFactory& factory
     : index_(index), spec_(spec), bottoms_(std::move(bottoms)), tops_(std::move(tops)) {
   for (Slot* top : tops_) top_blobs_.push_back(&top->blob);
   ChooseStandIns(spares);
-  At(spec.place, [&] {
+  InLayer(spec.place, [&] {
     const Params params = spec.NewParams();
     layer_ = factory(params);
     if (!layer_) throw Error("its factory returned no layer");
-    Access::Name(*layer_, spec.name, spec.type, spec.bottoms, spec.tops);
     builtin_ = dynamic_cast<const layers::Builtin*>(layer_.get());
+    LayerState& state = Access::state(*layer_);
+    state.name = spec.name;
+    state.type = spec.type;
+    state.bottom_names = spec.bottoms;
+    state.top_names = spec.tops;
+    state.fills_later = builtin_ != nullptr;
     const Arity arity = layer_->arity();
     CheckCount("bottom", bottoms_.size(), arity.min_bottoms, arity.max_bottoms);
     CheckCount("top", tops_.size(), arity.min_tops, arity.max_tops);
@@ -54,25 +77,30 @@ Node::Node(int index, const format::LayerSpec& spec, const LayerFactory& factory
     format::RejectUnreadLayerFields(params);
   });
   Reshape();
+  if (role() == layers::Role::kData && IsUnsized(tops_[0]))
+    throw UnsizedInput(spec.place, spec.tops[0]);
 }
 
 void Node::ChooseStandIns(std::deque<Blob>& spares) {
   bottom_blobs_.clear();
   stand_ins_.clear();
+  const auto memory_of = [this](const Slot* slot) { return is_alias() ? slot : slot->owner; };
+  std::map<const Slot*, const Slot*> top_in;
+  for (const Slot* top : tops_) top_in.emplace(memory_of(top), top);
   for (const Slot* bottom : bottoms_) {
     bottom_blobs_.push_back(&bottom->blob);
-    const auto top =
-        std::ranges::find(tops_, is_alias() ? bottom : bottom->owner,
-                          [&](const Slot* slot) { return is_alias() ? slot : slot->owner; });
-    if (top == tops_.end()) continue;
+    const auto top = top_in.find(memory_of(bottom));
+    if (top == top_in.end()) continue;
     if (spares.size() == stand_ins_.size()) spares.emplace_back();
-    stand_ins_.push_back({&bottom->blob, &(*top)->blob, &spares[stand_ins_.size()]});
+    stand_ins_.push_back({&bottom->blob, &top->second->blob, &spares[stand_ins_.size()]});
     bottom_blobs_.back() = stand_ins_.back().copy;
   }
   reshaped_ = false;
 }
 
-bool Node::is_input() const { return builtin_ != nullptr && builtin_->is_input(); }
+layers::Role Node::role() const {
+  return builtin_ != nullptr ? builtin_->role() : layers::Role::kResult;
+}
 
 bool Node::lowers(const NetOptions& options) const {
   const bool may_use_half =
@@ -92,7 +120,7 @@ double Node::multiply_adds() const { return builtin_ != nullptr ? builtin_->mult
 void Node::Reshape() {
   if (reshaped_ && ShapesUnchanged()) return;
   reshaped_ = false;
-  At(spec_.place, [&] {
+  InLayer(spec_.place, [&] {
     ShapeStandIns();
     layer_->Reshape(bottom_blobs_, top_blobs_);
     for (const auto& [original, top, copy] : stand_ins_) {
@@ -104,14 +132,17 @@ void Node::Reshape() {
     }
   });
   RememberShapes();
-  reshaped_ = true;
+  reshaped_ = std::ranges::none_of(bottoms_, IsUnsized);  // Its shape would pass for a scalar's.
 }
 
 void Node::Forward(gpu::Session* session) {
   Reshape();
   if (!is_alias()) {
+    const auto unsized = std::ranges::find_if(bottoms_, IsUnsized);
+    if (builtin_ != nullptr && unsized != bottoms_.end())
+      throw UnsizedInput(spec_.place, (*unsized)->owner->name);
     VLOG(2) << "plain layer: " << spec_.name;
-    At(spec_.place, [&] {
+    InLayer(spec_.place, [&] {
       ShapeStandIns();
       for (const StandIn& stand_in : stand_ins_)
         CopyValues(*stand_in.original, *stand_in.copy, session);
@@ -121,7 +152,7 @@ void Node::Forward(gpu::Session* session) {
     for (const Slot* top : tops_) top->owner->stale = false;
     RememberShapes();
   }
-  ran = session != nullptr && !Access::lacks_gpu_forward(*layer_) ? Ran::kOnGpu : Ran::kOnCpu;
+  ran = session != nullptr && !Access::state(*layer_).lacks_gpu_forward ? Ran::kOnGpu : Ran::kOnCpu;
 }
 
 void Node::ShapeStandIns() {

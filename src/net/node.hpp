@@ -7,6 +7,7 @@
 
 #include "infer/layer.hpp"
 #include "infer/registry.hpp"
+#include "layers/common/role.hpp"
 #include "src/format/model.hpp"
 #include "src/net/slot.hpp"
 
@@ -39,7 +40,8 @@ class Node {
 
   /// Null for a plug-in.
   const layers::Builtin* builtin() const { return builtin_; }
-  bool is_input() const;
+  layers::Role role() const;
+  bool is_input() const { return role() == layers::Role::kInput || role() == layers::Role::kData; }
   bool lowers(const NetOptions& options) const;
   std::span<const Blob> carried() const;
   bool aliases_bottom() const;

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "infer/error.hpp"
-#include "src/core/cores.hpp"
 #include "src/core/mode.hpp"
+#include "src/core/resources.hpp"
 #include "src/cpu/backend.hpp"
 #include "src/gpu/backend.hpp"
 

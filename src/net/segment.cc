@@ -16,6 +16,10 @@ namespace {
 /// Enough for the levels of an image pyramid. Plans share the arena and the packed weights.
 constexpr int kMaxPlans = 16;
 
+/// Whoever asks for more blobs than this after one Forward may be going through all of them, which
+/// one by one would take half a Forward each.
+constexpr int kMaxSingleRecomputations = 4;
+
 const Shape& ShapeOf(const Slot* slot) { return slot->blob.shape(); }
 
 bool IsEmpty(const Slot* slot) { return slot->blob.count() == 0; }
@@ -85,6 +89,7 @@ void Segment::Execute(Plan& plan, std::vector<double>* seconds) {
   Launch(*plan.program, {inputs_, outputs_, last_run_.saved.data()}, seconds);
 
   last_run_.lowering = plan.lowering;
+  last_run_.recomputations = 0;
   for (Slot* slot : written_) slot->stale = slot->stale || slot->home == this;
   for (Slot* slot : plan.exports) slot->stale = false;
 }
@@ -99,23 +104,36 @@ void Segment::Launch(plan::Program& program, const plan::Bindings& bindings,
   }
 }
 
-void Segment::Recompute(Slot& slot) {
+void Segment::Recompute(Slot& wanted) {
   if (!last_run_.lowering) return;  // The last run failed.
-  const plan::Tensor& tensor = last_run_.lowering->tensors.at(&slot);
+  const auto& tensors = last_run_.lowering->tensors;
+  const auto fits = [&](const Slot* slot) {
+    return CheckedCount(tensors.at(slot).shape) == slot->blob.count();
+  };
+  // If the blob has been reshaped since, it keeps as many of the values as it has room for.
+  const Blob aside(tensors.at(&wanted).shape);
+  std::vector<Slot*> slots = {&wanted};
+  std::vector outputs = {fits(&wanted) ? &wanted.memory() : &Access::memory(aside)};
+  if (++last_run_.recomputations > kMaxSingleRecomputations) {
+    for (Slot* slot : written_) {
+      if (slot == &wanted || !slot->stale || slot->home != this || !fits(slot)) continue;
+      slots.push_back(slot);
+      outputs.push_back(&slot->memory());
+    }
+  }
+
   plan::Graph graph = last_run_.lowering->graph;
-  AddOutput(graph, 0, {tensor.value, slot.maker});
+  for (int number = 0; const Slot* slot : slots)
+    AddOutput(graph, number++, {tensors.at(slot).value, slot->maker});
   plan::Optimize(graph);
   const std::unique_ptr<plan::Program> program = last_run_.backend->Compile(std::move(graph));
   program->Prepare();
-
-  // If the blob has been reshaped since, it keeps as many of the values as it has room for.
-  const Blob aside(tensor.shape);
-  const bool fits = aside.count() == slot.blob.count();
-  SyncedMemory* const output[] = {fits ? &slot.memory() : &Access::memory(aside)};
-  Launch(*program, {{}, output, last_run_.saved.data()}, nullptr);
-  if (fits) return;
-  std::copy_n(aside.cpu_data(), std::min(aside.count(), slot.blob.count()),
-              static_cast<float*>(slot.memory().mutable_cpu_data()));
+  Launch(*program, {{}, outputs, last_run_.saved.data()}, nullptr);
+  if (!fits(&wanted)) {
+    std::copy_n(aside.cpu_data(), std::min(aside.count(), wanted.blob.count()),
+                static_cast<float*>(wanted.memory().mutable_cpu_data()));
+  }
+  for (Slot* slot : slots) slot->stale = false;
 }
 
 void Segment::AddOutput(plan::Graph& graph, int number, Result result) {

@@ -39,7 +39,7 @@ class Segment {
   void Run(std::vector<double>* seconds);
 
   /// Fills a blob that the last Run left out, from that run's inputs and weights.
-  void Recompute(Slot& slot);
+  void Recompute(Slot& wanted);
 
   /// To be called when weights or pins have changed.
   void DropPlans() { plans_.clear(); }
@@ -70,6 +70,7 @@ class Segment {
     std::shared_ptr<plan::Backend> backend;
     plan::Buffer saved{};
     std::shared_ptr<const Lowering> lowering{};
+    int recomputations = 0;
   };
 
   static void AddOutput(plan::Graph& graph, int number, Result result);

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -34,11 +34,10 @@ std::deque<Readers> FindReaders(std::vector<LayerSpec>& layers) {
       }
       top->second->push_back(&bottom);
     }
+    std::set<std::string_view> replaceable(layer.bottoms.begin(), layer.bottoms.end());
     for (const std::string& top : layer.tops) {
-      const bool in_place = std::ranges::count(layer.bottoms, top) > 0;
-      if ((latest.contains(top) && !in_place) || std::ranges::count(layer.tops, top) > 1) {
+      if (latest.contains(top) && replaceable.erase(top) == 0)
         throw LocatedError(layer.place, fmt::format(R"(the top "{}" is produced twice)", top));
-      }
       const auto index = static_cast<std::size_t>(&top - layer.tops.data());
       const bool weighted = index < layer.loss_weights.size() && layer.loss_weights[index] != 0;
       latest[top] = &readers.emplace_back(weighted ? 1 : 0, nullptr);
@@ -68,11 +67,20 @@ LayerSpec SplitFor(const LayerSpec& layer, std::size_t top, const Readers& reade
 format::Model InsertSplits(format::Model model) {
   const std::deque<Readers> all_readers = FindReaders(model.layers);
   auto readers = all_readers.begin();
+  std::set<std::string> blobs;
+  for (const LayerSpec& layer : model.layers) blobs.insert(layer.tops.begin(), layer.tops.end());
   std::vector<LayerSpec> layers;
   for (const LayerSpec& layer : model.layers) {
     layers.push_back(layer);
     for (std::size_t top = 0; top < layer.tops.size(); ++top, ++readers) {
-      if (readers->size() > 1) layers.push_back(SplitFor(layer, top, *readers));
+      if (readers->size() < 2) continue;
+      for (const std::string& name : layers.emplace_back(SplitFor(layer, top, *readers)).tops) {
+        if (blobs.insert(name).second) continue;
+        throw LocatedError(
+            layer.place, fmt::format(R"(the Split that Caffe inserts after it makes a blob "{}", )"
+                                     "but that name is taken; rename the layer",
+                                     name));
+      }
     }
   }
   model.layers = std::move(layers);

@@ -28,17 +28,18 @@ void Weight::Overwrite(const Writer& write) {
   SyncedMemory& memory = Access::memory(blob_);
   write({static_cast<float*>(memory.mutable_cpu_data()), count()});
   overwritten_ = true;
+  pending_ = nullptr;
   pins_.Fill(memory);
 }
 
 void Weight::WritePending() {
-  if (!pending_) return;
-  Overwrite(pending_);
-  pending_ = nullptr;
+  if (pending_) Overwrite(Writer(pending_));
 }
 
 void Weight::PrepareAssign() {
-  if (!may_move()) Overwrite([](std::span<float> /*values*/) {});
+  if (may_move()) return;
+  WritePending();
+  Overwrite([](std::span<float> /*values*/) {});
 }
 
 void Weight::Assign(std::shared_ptr<float> values) {
@@ -66,12 +67,12 @@ bool Weight::Settle() {
 }
 
 void Weight::ShareFrom(Weight& source) {
-  pending_ = nullptr;
   const bool untouched = Access::memory(blob_).head() == SyncedMemory::Head::kUninitialized;
   if (pins_.any() || !(lendable_ || untouched)) {
     const plan::Constant::Floats values = source.constant_->values();
     return Overwrite([&](std::span<float> to) { std::copy_n(values.get(), to.size(), to.data()); });
   }
+  pending_ = nullptr;
   constant_ = source.constant_;
   compared_ = nullptr;
   shared_ = true;

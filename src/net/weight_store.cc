@@ -11,6 +11,7 @@
 #include "src/core/shape.hpp"
 #include "src/format/blob_proto.hpp"
 #include "src/format/caffemodel.hpp"
+#include "src/format/draft_file.hpp"
 #include "src/format/hdf5.hpp"
 #include "src/format/read_values.hpp"
 #include "src/format/wire_writer.hpp"
@@ -28,9 +29,9 @@ bool SameButForOnes(Shape a, Shape b) {
 
 /// Whether the prototxt alone says what the layer's weights are.
 bool HasFrozenFiller(const format::LayerSpec& spec, const Layer& layer) {
-  const std::vector<Params>& fillers = Access::fillers(layer);
-  if (fillers.empty() || std::ranges::any_of(fillers, IsRandom)) return false;
-  const std::string type = FillerType(fillers[0]);
+  const std::vector<Filler>& fillers = Access::state(layer).fillers;
+  if (fillers.empty() || std::ranges::any_of(fillers, IsRandom, &Filler::params)) return false;
+  const std::string type = FillerType(fillers[0].params);
   return type == "bilinear" ||
          (type == "constant" && !spec.weights.empty() && spec.weights[0].frozen);
 }
@@ -105,11 +106,16 @@ void WeightStore::AddLayer(const format::LayerSpec& spec, const Layer& layer) {
     Held& held = Hold(i < spec.weights.size() ? spec.weights[i] : format::WeightSpec{}, blob,
                       dynamic_cast<const layers::Builtin*>(&layer) != nullptr);
     weights.held.push_back(by_blob_[&blob] = &held);
-    const Params& filler = Access::fillers(layer)[i];
-    if (held_.size() == known || !runtime_.options().use_fillers || !IsRandom(filler)) continue;
-    held.weight.OverwriteLazily([&filler, &blob, known](std::span<float> values) {
-      FillRandom(filler, blob.shape(), known, values);
-    });
+    if (held_.size() == known) continue;
+    const Filler& filler = Access::state(layer).fillers[i];
+    if (runtime_.options().use_fillers && IsRandom(filler.params)) {
+      held.weight.OverwriteLazily([&filler, &blob, known](std::span<float> values) {
+        FillRandom(filler.params, blob.shape(), known, values);
+      });
+    } else if (Access::state(layer).fills_later && !GivesZeros(filler)) {
+      held.weight.OverwriteLazily(
+          [&filler, &blob](std::span<float> values) { FillFixed(filler, blob.shape(), values); });
+    }
   }
   layers_.push_back(std::move(weights));
 }
@@ -222,27 +228,32 @@ void WeightStore::ShareByName(WeightStore& source) {
   }
 }
 
-std::string WeightStore::Serialize(const std::string& net_name) {
+void WeightStore::Save(const std::string& net_name, const std::filesystem::path& file) {
   using format::Field;
+  namespace schema = format::schema;
+  RequireGiven(0, layers_.size());
   Settle();
-  std::string bytes = Field(1, net_name);
+  format::DraftFile draft(file);
+  draft.Write(Field(schema::net::kName, net_name));
   for (const LayerWeights& weights : layers_) {
-    std::string layer = Field(1, weights.spec->name) + Field(2, weights.spec->type);
-    for (const std::string& bottom : weights.spec->bottoms) layer += Field(3, bottom);
-    for (const std::string& top : weights.spec->tops) layer += Field(4, top);
-    for (const std::unique_ptr<Blob>& blob : weights.layer->blobs()) {
+    const format::LayerSpec& spec = *weights.spec;
+    std::string layer =
+        Field(schema::layer::kName, spec.name) + Field(schema::layer::kType, spec.type);
+    for (const std::string& bottom : spec.bottoms) layer += Field(schema::layer::kBottom, bottom);
+    for (const std::string& top : spec.tops) layer += Field(schema::layer::kTop, top);
+    for (const Blob* blob : weights.layer->blobs()) {
       const plan::Constant::Floats values = constant(*blob)->values();
       const std::span floats(values.get(), blob->count());
-      layer += Field(7, format::BlobProto(std::span(blob->shape()), floats));
+      layer += Field(schema::layer::kBlobs, format::BlobProto(std::span(blob->shape()), floats));
     }
-    bytes += Field(100, layer);
+    draft.Write(Field(schema::net::kLayer, layer));
   }
-  return bytes;
+  draft.Publish();
 }
 
-std::vector<std::string> WeightStore::Missing() const {
+std::vector<std::string> WeightStore::Missing(std::size_t first, std::size_t end) const {
   std::vector<std::string> missing;
-  for (const LayerWeights& weights : layers_) {
+  for (const LayerWeights& weights : std::span(layers_).subspan(first, end - first)) {
     if (!weights.IsGiven()) missing.push_back(weights.spec->name);
   }
   return missing;
@@ -250,17 +261,13 @@ std::vector<std::string> WeightStore::Missing() const {
 
 void WeightStore::RequireGiven(std::size_t first, std::size_t end) const {
   if (runtime_.options().use_fillers) return;
-  std::vector<std::string> missing;
-  const format::LayerSpec* first_missing = nullptr;
-  for (const LayerWeights& weights : std::span(layers_).subspan(first, end - first)) {
-    if (weights.IsGiven()) continue;
-    if (missing.empty()) first_missing = weights.spec;
-    missing.push_back(weights.spec->name);
-  }
-  if (first_missing == nullptr) return;
+  const std::span layers = std::span(layers_).subspan(first, end - first);
+  const auto lacking = std::ranges::find_if_not(layers, &LayerWeights::IsGiven);
+  if (lacking == layers.end()) return;
   if (last_file_.empty()) {
-    throw LocatedError(first_missing->place, "it needs weights, but no caffemodel was loaded");
+    throw LocatedError(lacking->spec->place, "it needs weights, but no caffemodel was loaded");
   }
+  const std::vector<std::string> missing = Missing(first, end);
   std::string message = fmt::format("{} has no weights for layer{} {}", last_file_,
                                     missing.size() > 1 ? "s" : "", QuotedList(missing));
   if (!unused_in_last_file_.empty()) {

@@ -40,13 +40,13 @@ class WeightStore {
   /// nothing if one does not fit.
   void ShareByName(WeightStore& source);
 
-  /// A caffemodel.
-  std::string Serialize(const std::string& net_name);
+  /// As a caffemodel.
+  void Save(const std::string& net_name, const std::filesystem::path& file);
 
-  /// The layers that have neither loaded, written nor frozen weights.
-  std::vector<std::string> Missing() const;
+  /// The layers in [first, end) that have neither loaded, written nor frozen weights.
+  std::vector<std::string> Missing(std::size_t first, std::size_t end) const;
 
-  /// Throws if a layer in [first, end) is one of those, unless fillers are to be used.
+  /// Throws if there are any, unless fillers are to be used.
   void RequireGiven(std::size_t first, std::size_t end) const;
 
   /// Makes the constants current, and returns a number that changes whenever one of them does.

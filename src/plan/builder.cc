@@ -1,8 +1,13 @@
 #include "src/plan/builder.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+
+#include "src/core/budget.hpp"
+#include "src/core/limits.hpp"
 
 namespace infer::plan {
 namespace {
@@ -38,9 +43,22 @@ std::vector<Interval> Covering(const Slide& slide, int windows, int length) {
                : static_cast<int>(std::min<std::int64_t>(padded / slide.stride + 1, windows));
   };
   std::vector<Interval> covering(length);
-  for (int i = 0; i < length; ++i) covering[i] = {starting_by(i - slide.kernel), starting_by(i)};
+  for (int i = 0; i < length; ++i)
+    covering[i] = {starting_by(std::int64_t{i} - slide.kernel), starting_by(i)};
   return covering;
 }
+
+/// What a primitive holds that may be as large as a blob.
+struct TableBytes {
+  static std::size_t Of(const auto&... tables) { return (std::span(tables).size_bytes() + ...); }
+
+  std::size_t operator()(const Affine& affine) const { return Of(affine.scale, affine.bias); }
+  std::size_t operator()(const Convolution& filter) const { return Of(filter.bias); }
+  std::size_t operator()(const Literal& literal) const { return Of(literal.values); }
+  std::size_t operator()(const Resample& by) const { return Of(by.rows, by.columns); }
+  std::size_t operator()(const Unpool& by) const { return Of(by.rows, by.columns); }
+  std::size_t operator()(const auto& /*other*/) const { return 0; }
+};
 
 }  // namespace
 
@@ -157,6 +175,15 @@ Tensor Builder::Cut(const Tensor& x, int axis, int offset, const Shape& out) {
 
 ValueId Builder::Add(Primitive primitive, std::vector<ValueId> inputs, Extent extent,
                      Activation activation) {
+  if (graph_.ops.size() == limits::kPlanOps) {
+    throw Error(
+        fmt::format("the plan exceeds the limit of {} operations. Give a long sequence in parts",
+                    limits::kPlanOps));
+  }
+  // A Net keeps the graph, an optimised copy, and what the steps make of that.
+  table_bytes_ +=
+      3 * (std::visit(TableBytes(), primitive) + std::span(activation.slopes).size_bytes());
+  internal::RequireWithinLimit(table_bytes_, "the plan's tables");
   conversions_.emplace_back();
   return graph_.Add({.primitive = std::move(primitive),
                      .inputs = std::move(inputs),

@@ -90,6 +90,7 @@ class Builder {
   ConstantOf constant_of_;
   Graph graph_;
   int layer_ = 0;
+  std::size_t table_bytes_ = 0;
   std::vector<std::vector<Conversion>> conversions_;  // For each value, those made already.
 };
 

@@ -4,6 +4,8 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <mutex>
 #include <utility>
 
@@ -17,6 +19,11 @@ std::mutex& Mutex() {
   [[maybe_unused]] static const int registered =
       pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
   return mutex;
+}
+
+/// A NaN is the same as itself.
+bool SameBits(float a, float b) {
+  return std::bit_cast<std::uint32_t>(a) == std::bit_cast<std::uint32_t>(b);
 }
 
 }  // namespace
@@ -52,12 +59,12 @@ void Constant::Shed(std::function<Floats()> restore) {
 
 Constant::Memory Constant::Packed(const std::string& layout, int user, std::span<const float> scale,
                                   const std::function<Memory()>& pack) {
-  const auto same_place = [&](const Form& form) {
-    return form.layout == layout && form.user == user;
-  };
+  const std::pair place(user, layout);
   const auto find = [&]() -> Memory {
-    const auto form = std::ranges::find_if(forms_, same_place);
-    return form != forms_.end() && std::ranges::equal(form->scale, scale) ? form->packed : nullptr;
+    const auto form = forms_.find(place);
+    return form != forms_.end() && std::ranges::equal(form->second.scale, scale, SameBits)
+               ? form->second.packed
+               : nullptr;
   };
 
   std::unique_lock lock(Mutex());
@@ -67,8 +74,7 @@ Constant::Memory Constant::Packed(const std::string& layout, int user, std::span
   Memory packed = pack();
   lock.lock();
   if (Memory found = find()) return found;  // A clone was quicker; share its copy.
-  std::erase_if(forms_, same_place);
-  forms_.push_back({layout, user, {scale.begin(), scale.end()}, packed});
+  forms_[place] = {{scale.begin(), scale.end()}, packed};
   return packed;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace infer::plan {
@@ -36,8 +38,6 @@ class Constant {
 
  private:
   struct Form {
-    std::string layout;
-    int user;
     std::vector<float> scale;
     Memory packed;
   };
@@ -45,7 +45,7 @@ class Constant {
   Floats kept_;
   std::weak_ptr<const float> values_;
   std::function<Floats()> restore_;
-  std::vector<Form> forms_;
+  std::map<std::pair<int, std::string>, Form> forms_;  // By user and layout.
 };
 
 }  // namespace infer::plan

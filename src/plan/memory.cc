@@ -1,6 +1,7 @@
 #include "src/plan/memory.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <ranges>
 #include <span>
@@ -66,21 +67,30 @@ std::span<const ValueId> OverwritableInputs(const Op& op, Residuals residuals) {
 class Arena {
  public:
   std::size_t Take(std::size_t size) {
-    std::size_t offset = 0;
-    for (const auto& [start, end] : taken_) {
-      if (offset + size <= start) break;
-      offset = end;
-    }
+    auto gap = gaps_.extract(std::ranges::find_if(
+        gaps_, [size](const auto& range) { return range.second - range.first >= size; }));
+    const std::size_t offset = std::exchange(gap.key(), gap.key() + size);
+    if (gap.key() < gap.mapped()) gaps_.insert(std::move(gap));
     taken_[offset] = offset + size;
     size_ = std::max(size_, offset + size);
     return offset;
   }
 
-  void Return(std::size_t offset) { taken_.erase(offset); }
+  void Return(std::size_t offset) {
+    const auto join_next = [this](auto gap) {
+      if (const auto next = gaps_.extract(gap->second)) gap->second = next.mapped();
+    };
+    const auto gap = gaps_.insert(taken_.extract(offset)).position;
+    join_next(gap);
+    if (gap != gaps_.begin()) join_next(std::prev(gap));
+  }
+
   std::size_t size() const { return size_; }
 
  private:
+  // From where each range starts to where it ends.
   std::map<std::size_t, std::size_t> taken_;
+  std::map<std::size_t, std::size_t> gaps_ = {{0, std::numeric_limits<std::size_t>::max()}};
   std::size_t size_ = 0;
 };
 

@@ -29,6 +29,7 @@ struct Window {
 
 /// Applied to each value that an op produces.
 struct Activation {
+  /// The kernels rely on the order: from kSigmoid on, all need an exponential.
   enum class Kind { kNone, kClip, kLeaky, kSigmoid, kTanh, kPower };
 
   Kind kind = Kind::kNone;
@@ -155,9 +156,9 @@ struct Slice {
   int first_channel;
 };
 
-/// Output channel i is input channel `sources[i]`.
-struct Gather {
-  std::vector<int> sources;
+/// Cuts the channels into `groups` equal runs, and deals out one channel from each in turn.
+struct Shuffle {
+  int groups;
 };
 
 /// The same floats in the same order, under another extent.
@@ -168,6 +169,6 @@ struct Transpose {};
 
 using Primitive = std::variant<Input, Output, Convolution, Affine, Eltwise, Pooling, Locate,
                                Scatter, Unpool, Cell, Lrn, Softmax, Normalize, Resample, Literal,
-                               Concat, Slice, Gather, View, Transpose>;
+                               Concat, Slice, Shuffle, View, Transpose>;
 
 }  // namespace infer::plan

@@ -1,5 +1,7 @@
 #pragma once
 
+// python/infer/_pictures.py does the same for the wheel, which has no OpenCV linked in.
+
 #include <opencv2/core.hpp>
 #include <string>
 #include <string_view>

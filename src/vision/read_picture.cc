@@ -11,9 +11,9 @@
 
 #include "infer/classifier.hpp"
 #include "infer/error.hpp"
+#include "src/vision/outline.hpp"
 #include "src/vision/pixel_format.hpp"
 #include "src/vision/tiff_tags.hpp"
-#include "src/vision/truncation.hpp"
 
 namespace infer {
 namespace {
@@ -32,10 +32,16 @@ struct FileCloser {
 std::string ReadBytes(const std::filesystem::path& path) {
   const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rbe"));
   if (!file) FailToRead();
+  const auto check_size = [](std::uintmax_t size) {
+    if (size > kMaxFileBytes) throw Error("over 1 GiB, too large for a picture");
+  };
+  std::error_code no_size;
+  if (const std::uintmax_t size = std::filesystem::file_size(path, no_size); !no_size)
+    check_size(size);
   std::string bytes;
   std::array<char, 1 << 16> piece;
   while (const std::size_t size = std::fread(piece.data(), 1, piece.size(), file.get())) {
-    if (bytes.size() + size > kMaxFileBytes) throw Error("over 1 GiB, too large for a picture");
+    check_size(bytes.size() + size);
     bytes.append(piece.data(), size);
   }
   if (std::ferror(file.get()) != 0) FailToRead();
@@ -52,12 +58,7 @@ cv::Mat Upright(cv::Mat picture, int orientation) {
 }
 
 cv::Mat Decode(std::string bytes) {
-  if (bytes.empty()) throw Error("the file is empty");
-  if (vision::IsTruncatedJpeg(bytes) || vision::IsTruncatedPng(bytes)) {
-    throw Error(fmt::format(
-        "truncated: the file stops after {} bytes, before the picture's end; copy it again",
-        bytes.size()));
-  }
+  vision::CheckOutline(bytes);
   vision::MarkTiffAlphaAsApplied(bytes);
   // Only some releases of OpenCV turn a WebP picture themselves.
   const int orientation = vision::WebpOrientation(bytes);

@@ -17,10 +17,16 @@ std::uint64_t Number(std::string_view bytes, std::uint64_t at, std::size_t size,
   return value;
 }
 
-/// The place of the low byte of a tag in the first directory, if the tag is one 16-bit value.
-std::optional<std::size_t> FindShortTag(std::string_view tiff, std::uint64_t tag) {
+struct Tag {
+  std::uint64_t value;
+  std::size_t low_byte;  // Its place in the file.
+};
+
+/// A tag of the first directory that holds one value of 16 or 32 bits.
+std::optional<Tag> FindTag(std::string_view tiff, std::uint64_t tag) {
   constexpr std::uint64_t kEntrySize = 12;  // Tag, type, count and value.
   constexpr std::uint64_t kShort = 3;
+  constexpr std::uint64_t kLong = 4;
   const bool big_endian = tiff.starts_with("MM");
   const auto read = [&](std::uint64_t at, std::size_t n) {
     return Number(tiff, at, n, big_endian);
@@ -30,9 +36,10 @@ std::optional<std::size_t> FindShortTag(std::string_view tiff, std::uint64_t tag
   const std::uint64_t first = read(4, 4) + 2;
   const std::uint64_t end = first + kEntrySize * read(first - 2, 2);
   for (std::uint64_t at = first; at < end && at + kEntrySize <= tiff.size(); at += kEntrySize) {
-    if (read(at, 2) == tag && read(at + 2, 2) == kShort && read(at + 4, 4) == 1) {
-      return at + (big_endian ? 9 : 8);
-    }
+    const std::uint64_t type = read(at + 2, 2);
+    if (read(at, 2) != tag || (type != kShort && type != kLong) || read(at + 4, 4) != 1) continue;
+    const std::size_t size = type == kShort ? 2 : 4;
+    return Tag{read(at + 8, size), at + 8 + (big_endian ? size - 1 : 0)};
   }
   return std::nullopt;
 }
@@ -54,16 +61,22 @@ int WebpOrientation(std::string_view file) {
   constexpr std::uint64_t kOrientation = 274;
   std::string_view exif = WebpExif(file);
   if (exif.starts_with(kJpegPrefix)) exif.remove_prefix(kJpegPrefix.size());
-  const auto at = FindShortTag(exif, kOrientation);
-  return at && exif[*at] >= 1 && exif[*at] <= 8 ? exif[*at] : 1;
+  const auto tag = FindTag(exif, kOrientation);
+  return tag && tag->value >= 1 && tag->value <= 8 ? static_cast<int>(tag->value) : 1;
+}
+
+std::uint64_t TiffPixels(std::string_view file) {
+  constexpr std::uint64_t kWidth = 256;
+  constexpr std::uint64_t kHeight = 257;
+  return FindTag(file, kWidth).value_or(Tag{}).value * FindTag(file, kHeight).value_or(Tag{}).value;
 }
 
 void MarkTiffAlphaAsApplied(std::string& file) {
   constexpr std::uint64_t kExtraSamples = 338;
   constexpr char kAssociated = 1;
   constexpr char kUnassociated = 2;
-  const auto at = FindShortTag(file, kExtraSamples);
-  if (at && file[*at] == kUnassociated) file[*at] = kAssociated;
+  const auto tag = FindTag(file, kExtraSamples);
+  if (tag && tag->value == kUnassociated) file[tag->low_byte] = kAssociated;
 }
 
 }  // namespace infer::vision

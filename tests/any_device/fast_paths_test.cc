@@ -307,7 +307,7 @@ TEST(FastPath, Moves) {
                                        Op("Concat", "b x a b", "y",
                                           fmt::format("concat_param {{ axis: {} }}", axis));
                               }),
-              Reaches({"gather", "copy", "transpose"}));
+              Reaches({"shuffle", "copy", "transpose"}));
 }
 
 }  // namespace

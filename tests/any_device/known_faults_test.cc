@@ -82,5 +82,20 @@ TEST(KnownFault, TheMaximumOfTwoHalves) {
                {5, 8}});
 }
 
+TEST(KnownFaults, ABlobMayNotHaveTheNameOfASplitsTop) {
+  EXPECT_THAT(ErrorOfLoading(Input("x", {1, 1, 2, 2}) + Op("ReLU", "x", "a") +
+                             Conv("x", "x_x_0_split_0", 64, 1)),
+              HasSubstr(R"(makes a blob "x_x_0_split_0", but that name is taken)"));
+}
+
+TEST(KnownFaults, AnInputWithoutAShapeIsNoScalar) {
+  Net net = Net::FromMemory(Op("Input", "", "x") + Op("AbsVal", "x", "y"));
+  EXPECT_THAT(ErrorOf([&] { net.Forward(); }),
+              HasSubstr(R"(the size of "x" is not in the prototxt)"));
+  net.input_blobs()[0]->Reshape(Shape{});
+  Set(*net.input_blobs()[0], {-2});
+  EXPECT_THAT(Values(*net.Forward()[0]), ElementsAre(2));
+}
+
 }  // namespace
 }  // namespace infer::test

@@ -5,14 +5,14 @@
 #include <thread>
 #include <vector>
 
-#include "src/core/cores.hpp"
+#include "src/core/resources.hpp"
 #include "src/core/thread_pool.hpp"
 #include "tests/support/files.hpp"
 
 namespace infer::test {
 namespace {
 
-using internal::CgroupQuota;
+using internal::CgroupCores;
 using internal::ThreadPool;
 
 TEST(ThreadPool, RunsEachTaskOnce) {
@@ -44,23 +44,45 @@ TEST(ThreadPool, WakesAllItsWorkersAfterTheyFellAsleep) {
   }
 }
 
-TEST(CgroupQuota, IsTheTightestOnTheWayToTheRootRoundedUp) {
+TEST(CgroupCores, IsTheTightestOnTheWayToTheRootRoundedUp) {
   const TempDir root;
   std::filesystem::create_directories(root.path() / "pod/job");
   root.Write("pod/job/cpu.max", "max 100000\n");
-  EXPECT_EQ(CgroupQuota(root.path(), "/pod/job"), std::nullopt);
+  EXPECT_EQ(CgroupCores(root.path(), "/pod/job"), std::nullopt);
   root.Write("cpu.max", "800000 100000\n");
   root.Write("pod/cpu.max", "250000 100000\n");
-  EXPECT_EQ(CgroupQuota(root.path(), "/pod/job"), 3);
+  EXPECT_EQ(CgroupCores(root.path(), "/pod/job"), 3);
 }
 
-TEST(CgroupQuota, ReadsVersion1) {
+TEST(CgroupCores, ReadsVersion1) {
   const TempDir root;
   root.Write("cpu.cfs_period_us", "100000\n");
   root.Write("cpu.cfs_quota_us", "-1\n");
-  EXPECT_EQ(CgroupQuota(root.path(), "/"), std::nullopt);
+  EXPECT_EQ(CgroupCores(root.path(), "/"), std::nullopt);
   root.Write("cpu.cfs_quota_us", "200000\n");
-  EXPECT_EQ(CgroupQuota(root.path(), "/not/visible/here"), 2);
+  EXPECT_EQ(CgroupCores(root.path(), "/not/visible/here"), 2);
+}
+
+TEST(CgroupMemory, IsTheTightestInEitherVersion) {
+  const TempDir root;
+  std::filesystem::create_directories(root.path() / "pod");
+  root.Write("pod/memory.max", "max\n");
+  EXPECT_EQ(internal::CgroupMemory(root.path(), "/pod"), std::nullopt);
+  root.Write("memory.limit_in_bytes", "8589934592\n");
+  EXPECT_EQ(internal::CgroupMemory(root.path(), "/pod"), std::int64_t{8} << 30);
+  root.Write("pod/memory.max", "1000\n");
+  EXPECT_EQ(internal::CgroupMemory(root.path(), "/pod"), 1000);
+}
+
+TEST(ThreadPool, PassesOnWhatAnyThreadThrowsAndGoesOn) {
+  ThreadPool pool(3);
+  for (int bad = 0; bad < 30; ++bad) {
+    const auto body = [bad](int task, int /*thread*/) {
+      if (task == bad) throw Error("bad");
+    };
+    EXPECT_EQ(ErrorOf([&] { pool.ForEach(30, body); }), "bad");
+    EXPECT_NO_THROW(pool.ForEach(bad, body));
+  }
 }
 
 }  // namespace

@@ -91,7 +91,8 @@ TEST_F(IoTest, ReadsLabelsAsEditorsSaveThem) {
                                   "a\r\r\xE9\r"s, "\xFF\xFE"s + "a\0\n\0\n\0\xE9\0\n\0"s}) {
     EXPECT_THAT(ReadLabels(dir_.Write("labels", text)), ElementsAre("a", "", "é")) << text;
   }
-  EXPECT_THAT(ErrorOf([&] { ReadLabels(dir_.Write("labels", "\n\n")); }), HasSubstr("no labels"));
+  EXPECT_THAT(ErrorOf([&] { ReadLabels(dir_.Write("labels", "\n\n")); }),
+              HasSubstr("only blank lines"));
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ TEST(GpuNet, CopiesOnlyWhatIsAskedFor) {
   net.Forward();
   const RunReport report = net.report();
   EXPECT_EQ(report.device, Device::Gpu(0));
-  EXPECT_EQ(report.layers_on_gpu, 5);
+  EXPECT_EQ(report.layers_on_gpu.size(), 5U);
   EXPECT_EQ(report.uploaded_bytes, 800 * sizeof(float));  // Not all that the blob has room for.
   EXPECT_EQ(report.downloaded_bytes, 5 * sizeof(float));
 }
@@ -190,7 +190,7 @@ TEST_F(Gpu, APluginRunsOnTheStreamWithoutCopiesEvenInPlace) {
     Set(*net.input_blobs()[0], {x});
     EXPECT_THAT(Values(*net.Forward()[0]), ElementsAre(4 * x + 200));
   }
-  EXPECT_EQ(net.report().layers_on_gpu, 3);
+  EXPECT_EQ(net.report().layers_on_gpu.size(), 3U);
   EXPECT_EQ(net.report().uploads, 2);  // The input, and the weight, which its writer may change.
   EXPECT_EQ(net.report().downloads, 1);
 }

@@ -1,6 +1,11 @@
 #include <hdf5.h>
+#include <unistd.h>
 
+#include <climits>
+
+#include "src/hdf5/in_child.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/harness.hpp"
 
 namespace infer::test {
 namespace {
@@ -49,6 +54,41 @@ TEST(Hdf5, RefusesWhatDoesNotFit) {
   EXPECT_THAT(error(Hdf5({{"model_weights/dense", {1}}})), HasSubstr(R"(no group "data")"));
   EXPECT_THAT(error(Hdf5({{"data/y/kernel", {1}}})), HasSubstr("LAYER/NUMBER"));
   EXPECT_THAT(ErrorOfLoading(no_bias), HasSubstr("swapped"));
+}
+
+TEST(Hdf5, SurvivesDamageThatItsLibraryDoesNot) {
+  const std::string whole = Hdf5({{"data/block/a/0", {2, 3}}, {"data/block/a/1", {1, 1}}});
+  Net net = Net::FromMemory(kNet);
+  int refused = 0;
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    Dice dice(seed);
+    std::string file = whole;
+    for (int changed = 0; changed < 2;) {
+      char& byte = file[dice.Between(8, static_cast<int>(file.size()) - 1)];
+      if (byte == 0) continue;  // Mostly padding.
+      byte = static_cast<char>(dice.Between(0, 255));
+      ++changed;
+    }
+    refused +=
+        ErrorOf([&] { net.CopyTrainedLayersFrom(Bytes(file)); }).starts_with("<caffemodel>: ");
+  }
+  EXPECT_GT(refused, 100);
+}
+
+TEST(Hdf5, RefusesADatasetThatTheFileCannotHold) {
+  constexpr std::uint64_t kLength = 777;
+  std::string file = Hdf5({{"data/y/0", std::vector<double>(kLength)}});
+  const std::string lengths = Raw<std::uint64_t>({kLength, kLength});  // Present and greatest.
+  file.replace(file.find(lengths), lengths.size(), Raw<std::uint64_t>({INT_MAX, INT_MAX}));
+  EXPECT_THAT(ErrorOf([&] { Net::FromMemory(kNet, Bytes(file)); }),
+              ::testing::AnyOf(HasSubstr("claims 2147483647 values"), HasSubstr("is damaged")));
+}
+
+TEST(InChild, TellsAResultFromAnErrorACrashAndAHang) {
+  EXPECT_EQ(hdf5::InChild([] { return std::string(100'000, 'x'); }, 10), std::string(100'000, 'x'));
+  EXPECT_EQ(ErrorOf([] { hdf5::InChild([]() -> std::string { throw Error("no"); }, 10); }), "no");
+  EXPECT_EQ(hdf5::InChild([]() -> std::string { std::abort(); }, 10), std::nullopt);
+  EXPECT_EQ(hdf5::InChild([] { return std::to_string(sleep(100)); }, 1), std::nullopt);
 }
 
 }  // namespace

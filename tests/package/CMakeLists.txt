@@ -1,16 +1,32 @@
 # Tests that need a process of their own kind.
 
-add_executable(allocation_test allocation_test.cc)
-target_link_libraries(allocation_test PRIVATE test_support)
-add_test(NAME SteadyForwardAllocatesNothing COMMAND allocation_test)
+# ThreadSanitizer does not let a program replace the allocator.
+if(NOT CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  add_executable(allocation_test allocation_test.cc)
+  target_link_libraries(allocation_test PRIVATE test_support)
+  gtest_discover_tests(allocation_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS allocation)
+endif()
 
-add_test(NAME OnlyThePublicApiIsExported
-         COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:infer>
-                 -P ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.cmake)
+add_executable(soak_test soak_test.cc)
+target_link_libraries(soak_test PRIVATE test_support)
+gtest_discover_tests(soak_test DISCOVERY_MODE PRE_TEST)
 
-if(Protobuf_PROTOC_EXECUTABLE)
-  protobuf_generate_cpp(proto_source proto_header caffe.proto)
-  add_library(own_caffe_proto STATIC ${proto_source})
+foreach(library infer infer_caffe infer_vision)
+  if(TARGET ${library})
+    add_test(NAME Exports.${library}
+             COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:${library}>
+                     -DLIST=${CMAKE_CURRENT_SOURCE_DIR}/exports/${library}.txt
+                     -P ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.cmake)
+  endif()
+endforeach()
+
+add_test(NAME Install.IsNotNeededByASubproject COMMAND ${CMAKE_COMMAND}
+  -DSOURCE=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/subproject -DCXX=${CMAKE_CXX_COMPILER}
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/subproject_test.cmake)
+
+if(TARGET protobuf::protoc)
+  add_library(own_caffe_proto STATIC caffe.proto)
+  protobuf_generate(TARGET own_caffe_proto)
   target_include_directories(own_caffe_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(own_caffe_proto PUBLIC protobuf::libprotobuf)
   add_library(own_proto_test OBJECT own_proto_test.cc)

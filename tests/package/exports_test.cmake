@@ -1,14 +1,26 @@
-execute_process(COMMAND ${NM} --dynamic --defined-only --demangle --just-symbols ${LIBRARY}
-                OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
-if(NOT output MATCHES "infer::Net::Forward\\(\\)")
-  message(FATAL_ERROR "Net::Forward is not exported")
-endif()
+# Holds what LIBRARY exports against LIST, which has one mangled symbol a line; c++filt spells them
+# out. Released programs need every line, so the list may only grow.
 
-string(REGEX MATCHALL "[^\n]+" symbols "${output}")
-foreach(symbol IN LISTS symbols)
-  # The name, without the parameters, and without a template's return type.
-  string(REGEX REPLACE "\\(.*" "" name "${symbol}")
-  if(NOT name MATCHES "(^| )infer::" OR name MATCHES "infer::(internal|format|plan|cpu|layers)::")
+cmake_minimum_required(VERSION 3.22)
+include(${CMAKE_CURRENT_LIST_DIR}/../support/run.cmake)
+
+run(${NM} --dynamic --defined-only ${LIBRARY})
+file(STRINGS ${LIST} promised)
+foreach(symbol IN LISTS promised)
+  if(NOT output MATCHES " ${symbol}\n")
+    message(SEND_ERROR "no longer exported: ${symbol}")
+  endif()
+endforeach()
+
+string(REGEX MATCHALL "[A-Za-z] [^ \n]+\n" lines "${output}")
+foreach(line IN LISTS lines)
+  string(REGEX MATCH "(.) (.+)\n" line "${line}")
+  set(kind ${CMAKE_MATCH_1})
+  set(symbol ${CMAKE_MATCH_2})
+  # Weak symbols are copies of inline code, which depend on the compiler.
+  if(NOT symbol MATCHES "^_Z(T[ISV])?NK?5infer" OR symbol MATCHES "^_Z(T[ISV])?NK?5infer(8internal|6format|4plan|3[cg]pu|6layers)")
     message(SEND_ERROR "exported, but not public: ${symbol}")
+  elseif(kind STREQUAL "T" AND NOT symbol IN_LIST promised)
+    message(SEND_ERROR "newly exported; if that is meant for good, add it to ${LIST}: ${symbol}")
   endif()
 endforeach()

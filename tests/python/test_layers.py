@@ -35,12 +35,12 @@ GAIN = around(layer("Gain", "a", "a", "gain_param { offset: -5 }", "g") + layer(
 
 
 def test_has_parameters_and_weights_between_built_in_layers(tmp_path):
-    net = infer.Net(GAIN, layers={"Gain": Gain})
+    net = infer.Net(GAIN, layer_types={"Gain": Gain})
     with pytest.raises(infer.Error, match="needs weights"):
         net.forward([[1, 1, 1]])
     net.layer("g").weights[0].data[...] = 1, 2, 3
     net.save(tmp_path / "w")
-    for each in net, net.clone(), infer.Net(GAIN, tmp_path / "w", layers={"Gain": Gain}):
+    for each in net, net.clone(), infer.Net(GAIN, tmp_path / "w", layer_types={"Gain": Gain}):
         assert_array_equal(each.forward([[1, -3, 4], [9, 0, 0]])["y"], [[0, 1, 7], [4, 0, 0]])
 
 
@@ -53,7 +53,7 @@ def test_a_view_from_setup_stays_true_in_a_clone():
         def forward(self, bottom, top):
             top[0].data[...] = bottom[0].data * self.gains
 
-    net = infer.Net(GAIN, layers={"Gain": Early})
+    net = infer.Net(GAIN, layer_types={"Gain": Early})
     assert_array_equal(net.forward([[1, 2, 3]])["y"], [[2, 4, 6]])
     net.layer("g").weights[0].data[0] = 7
     assert_array_equal(net.clone().forward([[1, 2, 3]])["y"], [[7, 4, 6]])
@@ -70,10 +70,10 @@ def test_may_size_its_top_by_the_data_and_replace_a_type():
             top[0].data[...] = kept
 
     model = around(layer("TanH", "a", "b") + layer("Power", "b", "y", "power_param { scale: 2 }"))
-    net = infer.Net(model, layers={"TanH": Positive})
+    net = infer.Net(model, layer_types={"TanH": Positive})
     for x, y in ([3, 0, -2], [6, 4]), ([0, 0, 0], []), ([5, 5, 5], [10, 10, 10]):
         assert_array_equal(net.forward([x])["y"], y)
-    built_in = infer.Net(model, layers={"TanH": lambda params: None})
+    built_in = infer.Net(model, layer_types={"TanH": lambda params: None})
     assert built_in.forward([[50, 0, 0]])["y"].tolist() == [[2, 0, 0]]
 
 
@@ -87,7 +87,7 @@ def test_may_size_its_top_by_the_data_and_replace_a_type():
 )
 def test_a_bad_field_is_named_with_its_line(fields, words):
     with pytest.raises(infer.Error, match=f'<prototxt>:3: layer "y".*{words}'):
-        infer.Net(around(layer("Gain", "a", "y", fields)), layers={"Gain": Gain})
+        infer.Net(around(layer("Gain", "a", "y", fields)), layer_types={"Gain": Gain})
 
 
 def test_an_exception_comes_out_as_itself_and_leaves_the_net_usable():
@@ -95,7 +95,7 @@ def test_an_exception_comes_out_as_itself_and_leaves_the_net_usable():
         def forward(self, bottom, top):
             top[0].data[...] = 1 / int(bottom[0].data[0, 0])
 
-    net = infer.Net(GAIN, layers={"Gain": Picky}, use_fillers=True)
+    net = infer.Net(GAIN, layer_types={"Gain": Picky}, use_fillers=True)
     with pytest.raises(ZeroDivisionError) as raised:
         net.forward(np.zeros((1, 3)))
     assert 'layer "g" (Gain)' in raised.value.__notes__[0]
@@ -112,7 +112,7 @@ def test_misuse_is_refused():
         def forward(self, bottom, top):
             action(self)
 
-    net = infer.Net(GAIN, layers={"Gain": Unruly})
+    net = infer.Net(GAIN, layer_types={"Gain": Unruly})
     for action, words in [  # noqa: B007
         (lambda _: net.forward(), "cannot use the Net"),  # noqa: F821
         (lambda self: self.add_weight(1), "only in its setup"),
@@ -127,7 +127,7 @@ def test_misuse_is_refused():
 
 def test_a_cycle_through_a_layer_is_collected():
     made = []
-    net = infer.Net(GAIN, layers={"Gain": lambda params: made.append(Gain(params)) or made[0]})
+    net = infer.Net(GAIN, layer_types={"Gain": lambda params: made.append(Gain(params)) or made[0]})
     made.pop().net = net
     watched = weakref.ref(net)
     del net

@@ -41,7 +41,9 @@ def test_describes_itself(files):
     net.threads = 1
     net.prepare()
     net.forward()
-    assert (net.report(), net.threads) == ("ran 5 layers on the CPU", 1)
+    report = net.report()
+    assert (str(report), net.threads) == ("ran 5 layers on the CPU", 1)
+    assert (report.device, report.layers_on_gpu, len(report.layers_on_cpu)) == ("cpu", (), 5)
 
 
 def test_takes_any_shape_type_and_strides(files):
@@ -228,7 +230,7 @@ for value in 1, 2:
     infer.set_mode_gpu()
     pixels[...] = value
     on_gpu = net.forward()["y"]
-    print(net.device, net.report().split(" (")[0], infer.list_gpus()[0].ordinal)
+    print(net.device, str(net.report()).split(" (")[0], infer.list_gpus()[0].ordinal)
     infer.set_mode_cpu()
     np.testing.assert_allclose(on_gpu, net.forward()["y"], atol=1e-5)
 """
@@ -275,3 +277,8 @@ def test_the_demo_is_that_of_classify():
     files = [FASHION / "deploy.prototxt", FASHION / "weights.caffemodel", picture]
     expected = subprocess.check_output([BUILD / "bin/classify", *files], text=True)
     assert subprocess.check_output([sys.executable, "-m", "infer", "--demo"], text=True) == expected
+
+
+def test_refuses_one_stage_that_is_not_in_a_list():
+    with pytest.raises(TypeError, match=r"write \['deploy'\]"):
+        infer.Net(b"", stages="deploy")

@@ -1,6 +1,7 @@
 #include "tests/support/files.hpp"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -29,6 +30,13 @@ std::string TempDir::Read(std::string_view name) const {
   bytes << std::ifstream(path_ / name, std::ios::binary).rdbuf();
   return bytes.str();
 }
+
+ClosedPipe::ClosedPipe() {
+  if (pipe(ends_) != 0) throw Error("cannot make a pipe");
+  close(ends_[0]);
+}
+
+ClosedPipe::~ClosedPipe() { close(ends_[1]); }
 
 std::filesystem::path Built(std::string_view path) {
   return (std::filesystem::read_symlink("/proc/self/exe").parent_path() / path).lexically_normal();

@@ -28,6 +28,21 @@ class TempDir {
   std::filesystem::path path_;
 };
 
+/// A pipe that nobody reads. Programs that are started meanwhile inherit it.
+class ClosedPipe {
+ public:
+  ClosedPipe();
+  ClosedPipe(const ClosedPipe&) = delete;
+  ClosedPipe& operator=(const ClosedPipe&) = delete;
+  ~ClosedPipe();
+
+  int descriptor() const { return ends_[1]; }
+  std::string path() const { return "/dev/fd/" + std::to_string(descriptor()); }
+
+ private:
+  int ends_[2] = {};
+};
+
 /// A file that the build puts at `path` from the test program's own folder.
 std::filesystem::path Built(std::string_view path);
 

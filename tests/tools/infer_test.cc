@@ -132,5 +132,49 @@ TEST_F(Tool, InspectDrawsTheGraphAndKeepsNamesText) {
                            HasSubstr(R"(n0 -> n3 [label=" 1x2"])")));
 }
 
+TEST_F(Tool, AFullDiskOrAClosedPipeIsAnError) {
+  const ClosedPipe pipe;
+  for (const char* command :
+       {"-help", "-version", "inspect -model m", "inspect -model m -dot", "time -model m -json",
+        "device_query", "run -model m -weights w -output y=/dev/stdout"}) {
+    EXPECT_EQ(Infer(fmt::format("{} >/dev/full", command)), 1) << command;
+    EXPECT_THAT(err(), HasSubstr("No space left on device")) << command;
+    EXPECT_EQ(Infer(fmt::format("{} >&{}", command, pipe.descriptor())), 1) << command;
+    EXPECT_THAT(err(), HasSubstr("Broken pipe")) << command;
+  }
+}
+
+TEST_F(Tool, NamesStayText) {
+  // An escape, a line feed, a C1 control, a byte that is no UTF-8, a change of direction, and é.
+  const std::string name = R"(a\033\n\302\233\377\342\200\256\303\251)";
+  const std::string shown = R"(a\x1b\x0a\xc2\x9b\xff\xe2\x80\xaeé)";
+  dir_.Write("m", Input(name, {1}) + Op("ReLU", name, "y"));
+  dir_.Write("bad", Op(name, "", "y"));
+  for (const char* command : {"inspect -model m", "time -model m", "run -model m -output y=y.npy",
+                              "inspect -model bad"}) {
+    Infer(command);
+    EXPECT_THAT(out() + err(), AllOf(HasSubstr(shown), ::testing::Not(HasSubstr("\033"))))
+        << command;
+  }
+  Infer("inspect -model m -dot");
+  EXPECT_THAT(out(), HasSubstr(R"(label="a\\x1b\\x0a\\xc2\\x9b\\xff\\xe2\\x80\\xaeé\nInput")"));
+  Infer("time -model m -json");
+  EXPECT_TRUE(nlohmann::json::parse(out())["inputs"].begin().key().starts_with("a\033\n"));
+}
+
+TEST_F(Tool, AnEmptyValueDoesNotPassForNoFlag) {
+  EXPECT_EQ(Infer("inspect -model ''"), 2);
+  EXPECT_EQ(Infer("time -model m -weights ''"), 2);
+}
+
+TEST_F(Tool, EachCommandsHelpHasAnExample) {
+  for (const std::string command : {"", "run", "time", "inspect", "device_query"}) {
+    EXPECT_EQ(Infer(command + " --help"), 0);
+    EXPECT_THAT(out(), ContainsRegex("Examples?:\n *infer " + command));
+  }
+  EXPECT_EQ(Infer("--version"), 0);
+  EXPECT_EQ(out(), fmt::format("infer {}\n", kVersion));
+}
+
 }  // namespace
 }  // namespace infer::test

@@ -130,7 +130,7 @@ TEST_F(Classify, RefusesWrongUsageWithStatus2) {
                                               {"-resize", "0"},
                                               {"-resize", "2.5"},
                                               {"-shape", "1,1,28,28"},
-                                              {"-shape", "data=1,28,28"},
+                                              {"-shape", "data=1,1,28,"},
                                               {"-list", "val.txt"},
                                               {"-root", "pictures"},
                                               {"-output", "features.txt"},
@@ -168,6 +168,15 @@ TEST_F(Classify, DoesNotHoldManyLargePictures) {
   const Outcome many = Run(words);
   EXPECT_EQ(many.status, 0);
   EXPECT_LT(many.peak_kilobytes, Run({large}).peak_kilobytes + 80'000);
+}
+
+TEST_F(Classify, LabelsAndPathsStayText) {
+  const std::string picture = scratch_.Write("a\033]0;\n.png", ReadFile(UseEchoModel()));
+  const std::string labels = scratch_.Write("labels", "x\ny\n\033[2Jz\n");
+  const Outcome run = Run({picture, picture + ".absent", "-labels", labels});
+  EXPECT_THAT(run.out, Mentions(R"("\x1b[2Jz")", R"(a\x1b]0;\x0a.png)"));
+  EXPECT_THAT(run.err, Mentions(R"(a\x1b]0;\x0a.png.absent)"));
+  EXPECT_EQ((run.out + run.err).find('\033'), std::string::npos);
 }
 
 }  // namespace

@@ -130,8 +130,18 @@ TEST_F(Detect, RefusesWhatItCannotDo) {
   ExpectRefusal({}, 2, Mentions("IMAGE"));
   ExpectRefusal({picture_, "-threshold", "50"}, 2, Mentions("-threshold", "0 to 1"));
   ExpectRefusal({picture_, "-draw", scratch_.Path("a.doc")}, 1, Mentions("a.doc", "format"));
-  ExpectRefusal({picture_, "-draw", scratch_.Path("no/a.png")}, 1, Mentions("cannot write"));
   ExpectRefusal({picture_, "-blob", "rows"}, 1, Mentions("[21]", "DetectionOutput"));
+}
+
+TEST_F(Detect, ADrawingThatCannotBeWrittenFailsOnlyItsPicture) {
+  scratch_.Write("drawn/sneaker.png/in_the_way", "");
+  const Outcome run = Run({sneaker_, bag_, "-json", "-draw", scratch_.Path("drawn")});
+  EXPECT_EQ(run.status, 1);
+  const auto answers = nlohmann::json::parse(run.out);
+  EXPECT_THAT(answers[0]["error"], Mentions("sneaker.png: cannot write"));
+  EXPECT_EQ(answers[0]["detections"].size(), 2U);
+  EXPECT_FALSE(answers[1].contains("error"));
+  EXPECT_THAT(FilesIn("drawn"), ElementsAre("bag.png", "sneaker.png"));
 }
 
 }  // namespace

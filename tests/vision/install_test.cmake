@@ -1,18 +1,40 @@
-# Installs the build under SCRATCH and uses it from outside: the installed programs, then
-# examples/consumer through CMake, then one of its programs through pkg-config.
+# Packs the build, unpacks the tarball under SCRATCH and uses it from outside: the programs, then
+# examples/consumer through CMake, then one of its programs through pkg-config. The .deb must hold
+# the same files.
 cmake_minimum_required(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/../support/run.cmake)
 
 set(prefix ${SCRATCH}/prefix)
 set(consumer ${SOURCE}/examples/consumer)
-set(fashion ${SOURCE}/models/fashion)
+set(fashion ${prefix}/share/infer/fashion)
 set(sneaker ${fashion}/deploy.prototxt ${fashion}/weights.caffemodel
             ${fashion}/pictures/sneaker.png)
 
-# Moved after the install, so that any absolute path in it breaks.
 file(REMOVE_RECURSE ${SCRATCH})
-run(${CMAKE_COMMAND} --install ${BUILD} --config "${CONFIG}" --prefix ${SCRATCH}/first_place)
-file(RENAME ${SCRATCH}/first_place ${prefix})
+find_program(shlibdeps dpkg-shlibdeps)
+foreach(generator TGZ DEB)
+  if(shlibdeps OR generator STREQUAL "TGZ")
+    run(${CMAKE_CPACK_COMMAND} --config ${BUILD}/CPackConfig.cmake -C "${CONFIG}" -G ${generator} -B ${SCRATCH})
+  endif()
+endforeach()
+file(GLOB tarball ${SCRATCH}/infer-${VERSION}-*.tar.gz)
+file(ARCHIVE_EXTRACT INPUT ${tarball} DESTINATION ${SCRATCH})
+file(RENAME ${SCRATCH}/infer-${VERSION} ${prefix})
+file(GLOB_RECURSE files RELATIVE ${prefix} ${prefix}/*)
+if(files MATCHES "cuda")
+  message(FATAL_ERROR "the main package has the CUDA module")
+endif()
+
+if(shlibdeps)
+  file(GLOB deb ${SCRATCH}/infer_*.deb)
+  run(dpkg-deb --extract ${deb} ${SCRATCH}/deb)
+  run(diff --recursive ${prefix} ${SCRATCH}/deb/usr)
+  run(dpkg-deb --field ${deb} Depends)
+  expect_output("libprotobuf")
+  if(output MATCHES "cuda|cudnn|cublas|nvidia")
+    message(FATAL_ERROR "the main package depends on ${output}")
+  endif()
+endif()
 
 run(${prefix}/${BINDIR}/classify ${sneaker})
 expect_output("^[0-9.]+ - \"Sneaker\"\n")

@@ -138,5 +138,14 @@ TEST_F(ReadPictureTest, NamesTheFileAndTheCause) {
   EXPECT_THAT(ErrorOf([&] { ReadPicture(scratch_.Path("")); }), Mentions("Is a directory"));
 }
 
+TEST_F(ReadPictureTest, RefusesTooManyPixelsBeforeDecoding) {
+  std::string png = Encode(".png", colour_);
+  png.replace(16, 8, "\0\0\x4E\x20\0\0\x4E\x20"s);
+  std::string jpeg = Encode(".jpg", colour_);
+  jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, {0x4E, 0x20, 0x4E, 0x20});
+  for (const std::string& file : {png, jpeg, Tiff({{256, 20'000}, {257, 20'000}})})
+    EXPECT_THAT(Refusal(file), Mentions("its 400000000 pixels exceed the limit of 268435456"));
+}
+
 }  // namespace
 }  // namespace infer::vision_test

@@ -90,10 +90,16 @@ def describe_setting(flags: argparse.Namespace) -> dict[str, str]:
     }
 
 
+def write_whole(file: Path, text: str) -> None:
+    draft = file.with_name(f"draft_{file.name}")
+    draft.write_text(text)
+    draft.replace(file)
+
+
 def write_results(out: Path, heading: str, setting: dict[str, str], tables: list[Table]) -> None:
-    (out / "results.md").write_text("\n".join([heading, *(table.markdown() for table in tables)]))
+    write_whole(out / "results.md", "\n".join([heading, *(table.markdown() for table in tables)]))
     results = {"setting": setting, "tables": [table.record() for table in tables]}
-    (out / "results.json").write_text(json.dumps(results, indent=1) + "\n")
+    write_whole(out / "results.json", json.dumps(results, indent=1) + "\n")
 
 
 def main() -> int:
@@ -128,7 +134,7 @@ def main() -> int:
                 done.append(table)
                 write_results(flags.out, heading, setting, done)
     if svg := chart.draw(tables.get("latency", done)):
-        (flags.out / "chart.svg").write_text(svg)
+        write_whole(flags.out / "chart.svg", svg)
     print(f"The results are in {flags.out}", file=sys.stderr)
 
     scores = (item for table in done for row in table.rows for item in row.scores.items())

@@ -28,6 +28,7 @@ def once(file: Path, write: Callable[[Path], None]) -> Path:
         raise Refusal(failure.read_text())
     if not file.exists():
         draft = file.with_name(f"draft_{file.name}")
+        draft.unlink(missing_ok=True)
         try:
             write(draft)
         except Refusal as refusal:

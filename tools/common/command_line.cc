@@ -4,14 +4,13 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
-#include <cstdio>
+#include <charconv>
+#include <csignal>
 #include <exception>
 #include <iostream>
 #include <new>
 #include <span>
 #include <string>
-#include <system_error>
 #include <vector>
 
 #include "infer/device.hpp"
@@ -19,6 +18,7 @@
 #include "infer/plugin.hpp"
 #include "infer/version.hpp"
 #include "tools/common/gpu.hpp"
+#include "tools/common/output.hpp"
 
 namespace infer::cli {
 namespace {
@@ -50,9 +50,34 @@ std::string WithSingleDashes(std::string text) {
   return text;
 }
 
-void FlushResults() {
-  if (std::cout.flush() && std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return;
-  throw Error("cannot write to standard output: " + std::generic_category().message(errno));
+/// Reads "NAME=1,3,224,224".
+void TakeShape(const std::string& text, NetOptions& options) {
+  const std::size_t equals = text.rfind('=');
+  const char* end = text.data() + text.size();
+  Shape shape;
+  for (const char* at = text.data() + (equals + 1); equals != std::string::npos; ++at) {
+    at = std::from_chars(at, end, shape.emplace_back()).ptr;
+    if (equals == 0 || shape.back() < 1 || (at != end && *at != ',')) break;
+    if (at != end) continue;
+    options.input_shapes[text.substr(0, equals)] = shape;
+    return;
+  }
+  throw CLI::ValidationError("--shape", "expected BLOB=N,C,H,W, not " + text);
+}
+
+/// Answers -help and -version itself.
+int ParseAndRun(CLI::App& app, std::span<char*> words, const std::function<int()>& run) {
+  try {
+    app.set_version_flag("--version", app.get_name() + " " + kVersion);
+    app.parse(ArgumentsForCli11(words));
+  } catch (const CLI::CallForVersion& version) {
+    std::cout << version.what() << '\n';
+    return 0;
+  } catch (const CLI::Success&) {
+    std::cout << WithSingleDashes(app.help());
+    return 0;
+  }
+  return run();
 }
 
 }  // namespace
@@ -62,6 +87,18 @@ CLI::Option* AddGpuFlag(CLI::App& app, NetOptions& options, const std::string& h
   return app.add_option_function<int>("--gpu", choose, help)
       ->type_name("N")
       ->check(CLI::Range(0, 1 << 16).description(""));
+}
+
+std::string NonEmpty(const std::string& text) { return text.empty() ? "the value is empty" : ""; }
+
+void AddShapeFlag(CLI::App& app, NetOptions& options) {
+  const auto take = [&options](const std::vector<std::string>& values) {
+    for (const std::string& value : values) TakeShape(value, options);
+  };
+  app.add_option_function<std::vector<std::string>>("--shape", take,
+                                                    "An input's shape, in place of the prototxt's")
+      ->type_name("BLOB=N,C,H,W")
+      ->allow_extra_args(false);
 }
 
 void AddModelFlags(CLI::App& app, NetOptions& options) {
@@ -90,7 +127,7 @@ void AddNetFlags(CLI::App& app, NetOptions& options) {
   const auto set_precision = [&options](const std::string& name) {
     for (const Precision precision : {Precision::kFp32, Precision::kTf32, Precision::kFp16}) {
       options.precision = precision;
-      if (name == Name(precision)) return;
+      if (name == PrecisionName(precision)) return;
     }
     throw CLI::ValidationError("--precision", "expected fp32, tf32 or fp16, not " + name);
   };
@@ -108,30 +145,24 @@ void AddNetFlags(CLI::App& app, NetOptions& options) {
 int Main(CLI::App& app, int argc, char** argv, const std::function<int()>& run) {
   FLAGS_logtostderr = true;
   google::InitGoogleLogging(argv[0]);
+  // Lets a write fail, and be reported, where it would end the program without a word.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   const std::string name = app.get_name();
   try {
-    app.set_version_flag("--version", name + " " + kVersion);
-    app.parse(ArgumentsForCli11(std::span(argv, static_cast<std::size_t>(argc)).subspan(1)));
-    const int status = run();
+    const int status = ParseAndRun(app, std::span(argv, argv + argc).subspan(1), run);
     FlushResults();
     return status;
-  } catch (const CLI::CallForVersion& version) {
-    std::cout << version.what() << '\n';
-    return 0;
-  } catch (const CLI::Success&) {
-    std::cout << WithSingleDashes(app.help());
-    return 0;
   } catch (const CLI::ParseError& error) {
-    std::cerr << name << ": " << WithSingleDashes(error.what()) << "\nTry '" << name
-              << " -help'.\n";
+    Say(name, WithSingleDashes(error.what()));
+    std::cerr << "Try '" << name << " -help'.\n";
     return kWrongUsage;
   } catch (const std::bad_alloc&) {
-    std::cerr << name << ": out of memory\n";
-    return kFailure;
+    Say(name, "out of memory");
   } catch (const std::exception& error) {
-    std::cerr << name << ": " << error.what() << '\n';
-    return kFailure;
+    Say(name, error.what());
   }
+  return kFailure;
 }
 
 }  // namespace infer::cli

@@ -11,6 +11,11 @@ namespace infer::cli {
 /// Adds -gpu, which fills in `options`.
 CLI::Option* AddGpuFlag(CLI::App& app, NetOptions& options, const std::string& help);
 
+/// A check for a flag, since an unset variable of the shell must not pass for no flag at all.
+std::string NonEmpty(const std::string& text);
+
+void AddShapeFlag(CLI::App& app, NetOptions& options);
+
 /// Adds -level, -stage, -phase, and -plugin, which loads its library as it is parsed.
 void AddModelFlags(CLI::App& app, NetOptions& options);
 

@@ -15,7 +15,6 @@ struct Flags {
   NetOptions net;
   std::vector<std::string> inputs;   // BLOB=FILE
   std::vector<std::string> outputs;  // BLOB=FILE
-  std::vector<std::string> shapes;   // BLOB=1,3,224,224
   int iterations = 50;
   bool json = false;
   bool dot = false;

@@ -9,7 +9,9 @@
 #include "infer/error.hpp"
 #include "src/gpu/survey.hpp"
 #include "src/net/engine.hpp"
+#include "tools/common/output.hpp"
 #include "tools/infer/commands.hpp"
+#include "tools/infer/difference.hpp"
 #include "tools/infer/seeding.hpp"
 #include "tools/infer/table.hpp"
 #include "tools/infer/timing.hpp"
@@ -71,7 +73,8 @@ Verdict TryGpu(Device gpu) {
         fmt::format(
             "{} {}: it ran {} of {} layers of a small net, which differ from the CPU's by {:.1e}.",
             run.device_description, difference <= kTolerance ? "works" : "gives WRONG answers",
-            run.layers_on_gpu, run.layers_on_gpu + run.layers_on_cpu.size(), difference)};
+            run.layers_on_gpu.size(), run.layers_on_gpu.size() + run.layers_on_cpu.size(),
+            difference)};
   } catch (const Error& error) {
     return {false, error.what()};
   }
@@ -84,7 +87,7 @@ std::string DriverText(const gpu::About& about) {
 void PrintText(const gpu::Survey& survey) {
   if (survey.module.driver != nullptr) {
     const gpu::About& about = survey.about;
-    fmt::print("Module: {}{}\n", survey.module.path,
+    fmt::print("Module: {}{}\n", cli::Printable(survey.module.path),
                about.stand_in ? " (a stand-in for tests, not CUDA)" : "");
     fmt::print("Build:  CUDA {}, cuDNN {}, cuBLAS {}, for architectures {}\n",
                gpu::CudaVersion(about.runtime), about.cudnn, about.cublas,
@@ -93,12 +96,14 @@ void PrintText(const gpu::Survey& survey) {
   }
   const auto print_variable = [](const char* name, const std::string& meaning) {
     const auto value = gpu::GetEnv(name);
-    fmt::print("{}{}: {}\n", name, value ? fmt::format("='{}'", Printable(*value)) : " is not set",
-               Printable(meaning));
+    fmt::print("{}{}: {}\n", name,
+               value ? fmt::format("='{}'", cli::Printable(*value)) : " is not set",
+               cli::Printable(meaning));
   };
   print_variable("CUDA_VISIBLE_DEVICES", survey.visible.Meaning());
   print_variable("CUDA_DEVICE_ORDER", gpu::DeviceOrderMeaning(gpu::GetEnv("CUDA_DEVICE_ORDER")));
-  if (survey.gpus.empty()) return fmt::print("\nThere is no GPU to use: {}\n", survey.WhyNoGpus());
+  if (survey.gpus.empty())
+    return fmt::print("\nThere is no GPU to use: {}\n", cli::Printable(survey.WhyNoGpus()));
 
   Table table({">GPU", "name", "capability", ">memory", "UUID", "PCI id", "NUMA node"});
   for (const GpuInfo& gpu : survey.gpus) {
@@ -122,7 +127,8 @@ void PrintJson(const gpu::Survey& survey, const std::optional<Verdict>& verdict)
   const auto order = gpu::GetEnv("CUDA_DEVICE_ORDER");
   Json report = {
       {"build", nullptr},
-      {"driver", survey.about.driver > 0 ? Json(gpu::CudaVersion(survey.about.driver)) : Json()},
+      {"driver_cuda",
+       survey.about.driver > 0 ? Json(gpu::CudaVersion(survey.about.driver)) : Json()},
       {"CUDA_VISIBLE_DEVICES",
        {{"value", or_null(survey.visible.value)}, {"meaning", survey.visible.Meaning()}}},
       {"CUDA_DEVICE_ORDER",

@@ -7,6 +7,7 @@
 
 #include "src/core/access.hpp"
 #include "src/net/engine.hpp"
+#include "tools/common/output.hpp"
 #include "tools/infer/commands.hpp"
 #include "tools/infer/describe.hpp"
 #include "tools/infer/loading.hpp"
@@ -29,7 +30,7 @@ std::string TopShapes(const Node& node) {
 
 double ParameterCount(const Layer& layer) {
   double count = 0;
-  for (const auto& blob : layer.blobs()) count += blob->count();
+  for (const Blob* blob : layer.blobs()) count += blob->count();
   return count;
 }
 
@@ -61,8 +62,10 @@ void PrintReport(const Net& net, internal::Engine& engine) {
   steps.Print();
 
   const auto parameters = static_cast<double>(engine.weights().parameter_count());
-  fmt::print("\nInputs:     {}\n", Printable(NamesAndShapes(net.input_names(), net.input_blobs())));
-  fmt::print("Outputs:    {}\n", Printable(NamesAndShapes(net.output_names(), net.output_blobs())));
+  fmt::print("\nInputs:     {}\n",
+             cli::Printable(NamesAndShapes(net.input_names(), net.input_blobs())));
+  fmt::print("Outputs:    {}\n",
+             cli::Printable(NamesAndShapes(net.output_names(), net.output_blobs())));
   fmt::print("Plan:       {} layers in {} steps, for {}\n", layer_count, summary.steps.size(),
              cpu::Name(engine.runtime().isa()));
   fmt::print("Parameters: {:.0f} ({})\n", parameters, Megabytes(parameters * sizeof(float)));
@@ -74,7 +77,7 @@ void PrintReport(const Net& net, internal::Engine& engine) {
 /// `text` as it has to stand between quotes in DOT.
 std::string Escaped(const std::string& text) {
   std::string escaped;
-  for (const char c : Printable(text)) {
+  for (const char c : cli::Printable(text)) {
     if (c == '"' || c == '\\') escaped += '\\';
     escaped += c == '&' ? std::string("&amp;") : std::string(1, c);
   }

@@ -13,9 +13,6 @@ namespace infer::tool {
 /// Cuts "NAME=VALUE" at its first "=".
 std::optional<std::pair<std::string, std::string>> ParseAssignment(std::string_view text);
 
-/// Reads "NAME=1,3,224,224".
-std::optional<std::pair<std::string, Shape>> ParseShapeFlag(std::string_view text);
-
 /// The net of -model, or else the built-in ResNet-50, with -weights and -shape applied.
 Net LoadNet(const Flags& flags);
 

@@ -7,36 +7,35 @@
 namespace infer::tool {
 namespace {
 
-/// Lets a flag take one value each time that it is given, and refuses those that `parse` refuses.
-template <class Parse>
-CLI::Option* AddRepeated(CLI::App& app, const std::string& name, std::vector<std::string>& values,
-                         const std::string& form, const std::string& help, Parse parse) {
+/// A flag that takes one BLOB=FILE each time that it is given.
+CLI::Option* AddBlobFiles(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+                          const std::string& help) {
   return app.add_option(name, values, help)
-      ->type_name(form)
+      ->type_name("BLOB=FILE")
       ->allow_extra_args(false)
-      ->check([=](const std::string& value) {
-        return parse(value) ? "" : "expected " + form + ", not " + value;
+      ->check([](const std::string& value) {
+        return ParseAssignment(value) ? "" : "expected BLOB=FILE, not " + value;
       });
 }
 
 CLI::Option* AddModel(CLI::App& app, Flags& flags) {
-  auto* model = app.add_option("--model", flags.model, "The prototxt")->type_name("FILE");
-  app.add_option("--weights", flags.weights, "The caffemodel")->type_name("FILE")->needs(model);
+  const auto add_file = [&app](const char* name, std::filesystem::path& file, const char* help) {
+    return app
+        .add_option_function<std::string>(
+            name, [&file](const std::string& value) { file = value; }, help)
+        ->type_name("FILE")
+        ->check(cli::NonEmpty);
+  };
+  CLI::Option* model = add_file("--model", flags.model, "The prototxt");
+  add_file("--weights", flags.weights, "The caffemodel")->needs(model);
   return model;
-}
-
-void AddShape(CLI::App& app, Flags& flags) {
-  AddRepeated(app, "--shape", flags.shapes, "BLOB=N,C,H,W", "Reshape an input", ParseShapeFlag);
 }
 
 void AddRun(CLI::App& parent, Flags& flags) {
   CLI::App& app = *parent.add_subcommand("run", "Run a network on .npy files");
   AddModel(app, flags)->required();
-  AddRepeated(app, "--input", flags.inputs, "BLOB=FILE", "Fill an input, in the file's shape",
-              ParseAssignment);
-  AddRepeated(app, "--output", flags.outputs, "BLOB=FILE", "Write any blob, as float32",
-              ParseAssignment)
-      ->required();
+  AddBlobFiles(app, "--input", flags.inputs, "Fill an input, in the file's shape");
+  AddBlobFiles(app, "--output", flags.outputs, "Write any blob, as float32")->required();
   cli::AddNetFlags(app, flags.net);
   app.footer(
       "Example:\n  infer run -model deploy.prototxt -weights net.caffemodel "
@@ -46,7 +45,7 @@ void AddRun(CLI::App& parent, Flags& flags) {
 void AddTime(CLI::App& parent, Flags& flags) {
   CLI::App& app = *parent.add_subcommand("time", "Time a network, by default ResNet-50");
   AddModel(app, flags);
-  AddShape(app, flags);
+  cli::AddShapeFlag(app, flags.net);
   app.add_option("--iterations", flags.iterations, "Timed Forwards (default: 50)")
       ->type_name("K")
       ->check(CLI::Range(1, 100'000'000).description(""));
@@ -58,7 +57,7 @@ void AddTime(CLI::App& parent, Flags& flags) {
 void AddInspect(CLI::App& parent, Flags& flags) {
   CLI::App& app = *parent.add_subcommand("inspect", "Show a network's layers and its plan");
   AddModel(app, flags)->required();
-  AddShape(app, flags);
+  cli::AddShapeFlag(app, flags.net);
   cli::AddModelFlags(app, flags.net);
   app.add_flag("--dot", flags.dot, "Print the graph for Graphviz instead");
   app.footer("Example:\n  infer inspect -model deploy.prototxt -dot | dot -Tsvg > net.svg");
@@ -80,6 +79,11 @@ int Main(int argc, char** argv) {
   AddInspect(app, flags);
   AddDeviceQuery(app, flags);
   app.require_subcommand(0, 1);
+  app.footer(
+      "Examples:\n"
+      "  infer inspect -model deploy.prototxt\n"
+      "  infer time -model deploy.prototxt -gpu 0\n"
+      "  infer run -help");
   return cli::Main(app, argc, argv, [&] {
     if (app.got_subcommand("run")) {
       Run(flags);

@@ -10,6 +10,7 @@
 #include "src/core/access.hpp"
 #include "src/net/engine.hpp"
 #include "tools/common/gpu.hpp"
+#include "tools/common/output.hpp"
 #include "tools/infer/commands.hpp"
 #include "tools/infer/loading.hpp"
 
@@ -30,7 +31,7 @@ Net LoadWithInputs(Flags flags) {
   Net net = LoadNet(flags);
   for (const std::string& name : net.input_names()) {
     if (!inputs.contains(name)) {
-      fmt::print(stderr, "infer: no -input for \"{}\", so it is all zeros\n", name);
+      cli::Say("infer", fmt::format(R"(no -input for "{}", so it is all zeros)", name));
       continue;
     }
     Blob& input = *net.blob_by_name(name);

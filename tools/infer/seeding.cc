@@ -36,7 +36,7 @@ void SeedInputs(const Net& net) {
   for (const internal::Node& node : internal::Access::engine(net).wiring().nodes) {
     if (!node.is_input()) continue;
     // A data layer's labels stay 0, which is always a class.
-    const std::size_t inputs = node.spec().type == "Input" ? node.tops().size() : 1;
+    const std::size_t inputs = node.role() == layers::Role::kInput ? node.tops().size() : 1;
     for (std::size_t i = 0; i < inputs; ++i)
       FillUniform(node.tops()[i]->blob.mutable_cpu_span(), -1, 1, random);
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tools/common/output.hpp"
+
 namespace infer::tool {
 
 Table::Table(std::vector<std::string> headings) {
@@ -16,7 +18,7 @@ Table::Table(std::vector<std::string> headings) {
 }
 
 void Table::Add(std::vector<std::string> row) {
-  std::ranges::transform(row, row.begin(), Printable);
+  std::ranges::transform(row, row.begin(), cli::Printable);
   rows_.push_back(std::move(row));
 }
 
@@ -33,15 +35,6 @@ void Table::Print() const {
     }
     fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
   }
-}
-
-std::string Printable(const std::string& text) {
-  std::string printable;
-  for (const unsigned char c : text) {
-    printable +=
-        c < ' ' || c == 0x7F ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
-  }
-  return printable;
 }
 
 std::string Abbreviated(double count) {

@@ -19,9 +19,6 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-/// `text` with its control characters spelt out, so that a name in a model cannot steer a terminal.
-std::string Printable(const std::string& text);
-
 /// "25.6 M", or "" for 0.
 std::string Abbreviated(double count);
 

@@ -6,8 +6,10 @@
 #include "src/core/errors.hpp"
 #include "src/net/engine.hpp"
 #include "tools/common/gpu.hpp"
+#include "tools/common/output.hpp"
 #include "tools/infer/commands.hpp"
 #include "tools/infer/describe.hpp"
+#include "tools/infer/difference.hpp"
 #include "tools/infer/loading.hpp"
 #include "tools/infer/seeding.hpp"
 #include "tools/infer/table.hpp"
@@ -42,7 +44,7 @@ void PrintJson(const Results& results) {
   Json inputs = Json::object();
   for (const std::string& name : net.input_names()) inputs[name] = net.blob_by_name(name)->shape();
   Json report = {{"name", net.name()},
-                 {"device", net.device().name()},
+                 {"device", comparison ? fmt::format("gpu:{}", net.device().ordinal()) : "cpu"},
                  {"isa", results.isa()},
                  {"threads", net.threads()},
                  {"reference", flags.net.reference},
@@ -58,8 +60,8 @@ void PrintJson(const Results& results) {
                  {"gflop_per_s", Gflops(timing.multiply_adds(), timing.forward.median())}};
   if (comparison) {
     const RunReport& run = timing.report;
-    report.update({{"gpu", run.device_description},
-                   {"precision", cli::Name(flags.net.precision)},
+    report.update({{"device_description", run.device_description},
+                   {"precision", cli::PrecisionName(flags.net.precision)},
                    {"layers_on_gpu", run.layers_on_gpu},
                    {"layers_on_cpu", run.layers_on_cpu},
                    {"uploads",
@@ -119,11 +121,11 @@ void PrintTotals(const Results& results) {
                               : fmt::format("the CPU ({}, {} thread{})", results.isa(),
                                             net.threads(), net.threads() > 1 ? "s" : "");
   fmt::print("\n{} on {}, input {}\n",
-             Printable(net.name().empty() ? flags.model.string() : net.name()),
+             cli::Printable(net.name().empty() ? flags.model.string() : net.name()),
              comparison ? fmt::format("{} in {}", timing.report.device_description,
-                                      cli::Name(flags.net.precision))
+                                      cli::PrecisionName(flags.net.precision))
                         : cpu,
-             Printable(NamesAndShapes(net.input_names(), net.input_blobs())));
+             cli::Printable(NamesAndShapes(net.input_names(), net.input_blobs())));
   fmt::print("Forward: median {:.3f} ms, {:.1f} GFLOP/s\n", forward.median(),
              Gflops(timing.multiply_adds(), forward.median()));
   fmt::print("Spread of {} runs: least {:.3f}, 10% {:.3f}, 90% {:.3f}, greatest {:.3f} ms\n",
@@ -162,9 +164,9 @@ Net LoadAtSomeSize(Flags& flags) {
       if (!flags.weights.empty() ||
           !flags.net.input_shapes.emplace(input.blob, Shape{1, 3, 224, 224}).second)
         throw;
-      fmt::print(stderr,
-                 "infer: neither the prototxt nor -shape sizes \"{}\", so assuming 1x3x224x224\n",
-                 input.blob);
+      cli::Say("infer",
+               fmt::format(R"(neither the prototxt nor -shape sizes "{}", so assuming 1x3x224x224)",
+                           input.blob));
     }
   }
 }
@@ -173,10 +175,8 @@ Net LoadAtSomeSize(Flags& flags) {
 
 void Time(Flags flags) {
   Net net = LoadAtSomeSize(flags);
-  if (flags.model.empty())
-    fmt::print(stderr, "infer: no -model, so timing the built-in ResNet-50\n");
-  if (flags.weights.empty())
-    fmt::print(stderr, "infer: no -weights, so using seeded random ones\n");
+  if (flags.model.empty()) cli::Say("infer", "no -model, so timing the built-in ResNet-50");
+  if (flags.weights.empty()) cli::Say("infer", "no -weights, so using seeded random ones");
   Results results{flags, net, Measure(net, flags.iterations)};
   cli::SayWhereItRan("infer", net, flags.net);
   if (net.device().is_gpu()) {

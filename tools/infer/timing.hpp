@@ -41,8 +41,4 @@ struct Timing {
 /// Times whole Forwards, from input in host memory to output in host memory, and then each step.
 Timing Measure(Net& net, int iterations);
 
-/// The largest difference between the two nets' outputs, as a share of the largest value of the
-/// output of `expected` that it is in. Infinite if only one of them has a NaN somewhere.
-double LargestDifference(const Net& expected, const Net& found);
-
 }  // namespace infer::tool

@@ -42,8 +42,6 @@ std::vector<T> RequireList(const std::string& flag, const std::string& text, std
                         std::integral<T> ? "whole " : "", several, text));
 }
 
-std::string NonEmpty(const std::string& text) { return text.empty() ? "the value is empty" : ""; }
-
 void DeclarePreprocessing(CLI::App& app, Arguments& arguments) {
   infer::Preprocessing& given = arguments.given.preprocessing;
   const auto add = [&app](const char* flag, const char* form, const char* help,
@@ -79,19 +77,6 @@ void DeclarePreprocessing(CLI::App& app, Arguments& arguments) {
       ->excludes(rgb);
 }
 
-void DeclareShape(CLI::App& app, infer::NetOptions& options) {
-  const auto take = [&options](const std::string& text) {
-    const std::size_t equals = text.rfind('=');
-    const infer::Shape shape = ParseList<int>(text.substr(equals + 1));
-    if (equals == std::string::npos || shape.size() != 4 || std::ranges::min(shape) < 1) {
-      throw CLI::ValidationError("--shape", "expected BLOB=N,C,H,W, but got \"" + text + '"');
-    }
-    options.input_shapes[text.substr(0, equals)] = shape;
-  };
-  app.add_option_function<std::string>("--shape", take, "The input's shape, in place of MODEL's")
-      ->type_name("BLOB=N,C,H,W");
-}
-
 }  // namespace
 
 void DeclareArguments(CLI::App& app, Arguments& arguments) {
@@ -102,13 +87,14 @@ void DeclareArguments(CLI::App& app, Arguments& arguments) {
          "--labels", [&arguments](const std::string& file) { arguments.given.labels_file = file; },
          "The classes' names, one a line")
       ->type_name("FILE")
-      ->check(NonEmpty);
+      ->check(infer::cli::NonEmpty);
   DeclarePreprocessing(app, arguments);
-  DeclareShape(app, arguments.net);
+  infer::cli::AddShapeFlag(app, arguments.net);
   app.add_flag("--no-sidecars", arguments.no_sidecars, "Ignore the files beside MODEL");
   app.add_flag("--json", arguments.json, "Print JSON");
   app.add_option("--blob", arguments.given.blob, "The blob to read (default: the output)")
-      ->type_name("NAME");
+      ->type_name("NAME")
+      ->check(infer::cli::NonEmpty);
   infer::cli::AddNetFlags(app, arguments.net);
   app.footer(
       "These files are used if they lie beside MODEL, unless a flag overrides them:\n"

@@ -4,13 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <exception>
 #include <filesystem>
 #include <future>
-#include <iostream>
 #include <utility>
 
 #include "infer/error.hpp"
 #include "tools/common/gpu.hpp"
+#include "tools/common/output.hpp"
 
 namespace classify {
 namespace {
@@ -33,12 +34,12 @@ infer::Classifier Program::Load() {
     std::vector<std::string> names;
     names.reserve(sidecars.size());
     for (const auto& file : sidecars) names.push_back(file.filename().string());
-    std::cerr << fmt::format("{}: using {} from beside the model (-no-sidecars to ignore)\n", name_,
-                             fmt::join(names, ", "));
+    infer::cli::Say(name_, fmt::format("using {} from beside the model (-no-sidecars to ignore)",
+                                       fmt::join(names, ", ")));
   }
   try {
     infer::Classifier classifier(std::move(net), options_);
-    std::cerr << name_ << ": " << classifier.Describe() << '\n';
+    infer::cli::Say(name_, classifier.Describe());
     return classifier;
   } catch (const infer::Error& error) {
     throw infer::Error(fmt::format("cannot {} with {}: {}", name_, arguments_.model, error.what()));
@@ -73,18 +74,24 @@ std::size_t Program::ForEachBatch(
   };
 
   // While one batch is in the network, the next is being decoded.
-  for (auto loading = load_next_batch(); report.Flush() && loading.valid();) {
-    const std::vector<Picture> pictures = loading.get();
-    if (!waiting.empty()) loading = load_next_batch();
-    take(pictures, report);
+  try {
+    for (auto loading = load_next_batch(); loading.valid();) {
+      report.Flush();
+      const std::vector<Picture> pictures = loading.get();
+      if (!waiting.empty()) loading = load_next_batch();
+      take(pictures, report);
+    }
+  } catch (const std::exception& error) {
+    report.BreakOff(error.what());
+    throw;
   }
 
   if (report.failures() < sources.size()) {
     infer::cli::SayWhereItRan(name_, classifier_.net(), arguments_.net);
   }
   if (report.failures() > 0 && sources.size() > 1) {
-    std::cerr << fmt::format("{}: {} of {} pictures failed\n", name_, report.failures(),
-                             sources.size());
+    infer::cli::Say(name_,
+                    fmt::format("{} of {} pictures failed", report.failures(), sources.size()));
   }
   return report.failures();
 }

@@ -6,13 +6,12 @@
 #include <iostream>
 #include <utility>
 
+#include "tools/common/output.hpp"
+
 namespace classify {
 namespace {
 
-std::string JsonEntry(const Source& source, const Answer& answer) {
-  Json entry = {{"picture", source.name}};
-  if (!source.error.empty()) entry["error"] = source.error;
-  entry.update(answer.fields);
+std::string Dump(const Json& entry) {
   return entry.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -29,31 +28,40 @@ Report::~Report() { HideBar(); }
 void Report::Add(const Source& source, const Answer& answer) {
   HideBar();
   ++done_;
-  if (!source.error.empty()) {
+  const std::string& error = source.error.empty() ? answer.error : source.error;
+  if (!error.empty()) {
     ++failures_;
-    std::cerr << program_ + ": " + source.error + '\n';
+    infer::cli::Say(program_, error);
   }
   if (format_ == Format::kJson) {
+    Json entry = {{"picture", source.name}};
+    if (!error.empty()) entry["error"] = error;
+    entry.update(answer.fields);
     // Whole lines only: the bar would overwrite an unfinished one.
-    std::cout << (done_ == 1 ? "[\n" : "") << JsonEntry(source, answer)
-              << (done_ == total_ ? "\n]\n" : ",\n");
+    std::cout << (done_ == 1 ? "[\n" : "") << Dump(entry) << (done_ == total_ ? "\n]\n" : ",\n");
     return;
   }
   if (format_ == Format::kHeadedLines && source.error.empty()) {
-    std::cout << "---------- Prediction for " << source.name << " ----------\n";
+    std::cout << "---------- Prediction for " << infer::cli::Printable(source.name)
+              << " ----------\n";
   }
   if (format_ != Format::kOnlyErrors) std::cout << answer.lines;
 }
 
-bool Report::Flush() {
+void Report::BreakOff(const std::string& error) {
+  HideBar();
+  if (format_ == Format::kJson && done_ > 0 && done_ < total_)
+    std::cout << Dump({{"error", error}}) << "\n]\n";
+}
+
+void Report::Flush() {
   constexpr std::size_t kWidth = 30;
-  if (!std::cout.flush()) return false;
+  infer::cli::FlushResults();
   if (wants_bar_ && done_ < total_) {
     std::cerr << fmt::format("\r[{:{}}] {}/{}", std::string(kWidth * done_ / total_, '#'), kWidth,
                              done_, total_);
     shows_bar_ = true;
   }
-  return true;
 }
 
 void Report::HideBar() {

@@ -18,6 +18,7 @@ using Json = nlohmann::basic_json<nlohmann::ordered_map, std::vector, std::strin
 struct Answer {
   std::string lines{};
   Json fields = Json::object();
+  std::string error{};  // If something has failed all the same.
 };
 
 /// Prints each answer as it comes: results to standard output, and errors and a progress bar to
@@ -35,8 +36,11 @@ class Report {
   /// Prints the source's error if it has one, and otherwise the answer.
   void Add(const Source& source, const Answer& answer);
 
-  /// Brings the output and the bar up to date. False if the output cannot be written.
-  bool Flush();
+  /// Brings the output and the bar up to date. Throws if the output cannot be written.
+  void Flush();
+
+  /// Ends the JSON with an entry that has only the `error`, so that it can still be parsed.
+  void BreakOff(const std::string& error);
 
   std::size_t failures() const { return failures_; }
 

@@ -60,7 +60,7 @@ class Net:
             level=level,
             stages=stages or (),
             use_fillers=True,
-            layers={"Python": PythonLayer.named_in},
+            layer_types={"Python": PythonLayer.named_in},
         )
         self._warned = False
         self._arrays: tuple[Array, Array] | None = None  # Of set_input_arrays.

@@ -227,7 +227,7 @@ class Net:
                 name: self._inputs[name].shape if name in inputs else (1,)
                 for name in tops.intersection(self._graph.inputs)
             },
-            layers={kind: functools.partial(make, cls) for kind, cls in classes.items()},
+            layer_types={kind: functools.partial(make, cls) for kind, cls in classes.items()},
         )
         if strays := set(engine.inputs) - set(self._graph.inputs):
             raise infer.Error(f"a data layer makes {sorted(strays)}; use a deploy prototxt")

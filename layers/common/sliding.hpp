@@ -1,0 +1,42 @@
+#pragma once
+
+// The geometry of a kernel that slides over a map, on any number of axes.
+
+#include <cstdint>
+#include <span>
+
+#include "src/plan/primitives.hpp"
+
+namespace infer::layers {
+
+/// From the first tap to the last.
+inline std::int64_t Reach(const plan::Slide& slide) {
+  return std::int64_t{slide.dilation} * (slide.kernel - 1) + 1;
+}
+
+/// How many positions the kernel has on `length` pixels. The division rounds towards zero as in
+/// Caffe: a kernel that overhangs by less than a stride still has one.
+inline std::int64_t Positions(const plan::Slide& slide, std::int64_t length) {
+  return (length + std::int64_t{2} * slide.pad - Reach(slide)) / slide.stride + 1;
+}
+
+/// The pixel of a map of the size `pixels` that lies under `tap` when the kernel is at `position`
+/// of `positions`, or -1 for the padding. All three are row-major indices.
+inline int PixelUnder(std::span<const plan::Slide> slides, int tap, int position,
+                      std::span<const int> positions, std::span<const int> pixels) {
+  std::int64_t pixel = 0;
+  std::int64_t step = 1;
+  for (auto axis = std::ssize(slides) - 1; axis >= 0; --axis) {
+    const plan::Slide& slide = slides[axis];
+    const std::int64_t place = std::int64_t{position % positions[axis]} * slide.stride - slide.pad +
+                               std::int64_t{tap % slide.kernel} * slide.dilation;
+    if (place < 0 || place >= pixels[axis]) return -1;
+    pixel += place * step;
+    step *= pixels[axis];
+    position /= positions[axis];
+    tap /= slide.kernel;
+  }
+  return static_cast<int>(pixel);
+}
+
+}  // namespace infer::layers

@@ -1,0 +1,78 @@
+#include "tests/support/random_graph.hpp"
+
+namespace infer::test {
+namespace {
+
+class Grower {
+ public:
+  explicit Grower(Dice& dice) : dice_(dice) {
+    const Shape shape = {dice.Between(1, 2), dice.Between(2, 20), dice.Between(1, 7),
+                         dice.Between(1, 7)};
+    text = Input("b0", shape);
+    channels_ = {shape[1]};
+    for (int layers = dice.Between(4, 16); layers > 0; --layers) Grow();
+  }
+
+  std::string text;
+
+ private:
+  static std::string Name(int blob) { return fmt::format("b{}", blob); }
+
+  std::string New(int channels) {
+    channels_.push_back(channels);
+    return Name(newest());
+  }
+
+  int newest() const { return static_cast<int>(channels_.size()) - 1; }
+  int Any() { return dice_.Flip() ? newest() : dice_.Between(0, newest()); }
+
+  void Grow() {
+    const int blob = Any();
+    const int channels = channels_[blob];
+    const std::string x = Name(blob);
+    const int other = Any();
+    const std::string both = x + " " + Name(other);
+    switch (dice_.Between(0, 7)) {
+      case 0: {
+        const int outputs = channels_[other];
+        const int pad = dice_.Between(0, 1);
+        text += Conv(x, New(outputs), outputs, 2 * pad + 1, pad);
+        return;
+      }
+      case 1:
+      case 2: {
+        const char* type = dice_.Pick({"ReLU", "PReLU", "BatchNorm", "Scale", "Bias", "TanH"});
+        text += Op(type, x, dice_.Flip() ? x : New(channels));
+        return;
+      }
+      case 3:
+        if (channels_[other] == channels) text += Op("Eltwise", both, New(channels));
+        return;
+      case 4:
+        text += Op("Concat", both, New(channels + channels_[other]));
+        return;
+      case 5:
+        if (channels > 1) {
+          const std::string first = New(1);
+          text += Op("Slice", x, first + " " + New(channels - 1), "slice_param { slice_point: 1 }");
+        }
+        return;
+      case 6:
+        // With a factor of 0 it does not lower, and so cuts the plan in two.
+        text +=
+            Op("Power", x, dice_.Flip() ? x : New(channels), "power_param { scale: 0 shift: 1 }");
+        return;
+      default:
+        text += Op("Split", x, New(channels));
+    }
+  }
+
+  Dice& dice_;
+  std::vector<int> channels_;
+};
+
+}  // namespace
+
+std::string RandomGraph(Dice& dice) { return Grower(dice).text; }
+
+}  // namespace infer::test

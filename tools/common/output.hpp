@@ -1,0 +1,22 @@
+#pragma once
+
+// How the programs let things out: text to a terminal, and files.
+
+#include <string_view>
+
+#include "src/core/printable.hpp"
+#include "src/format/draft_file.hpp"
+
+namespace infer::cli {
+
+// libinfer keeps these to itself, so the programs have their own copies compiled in.
+using format::DraftFile;
+using internal::Printable;
+
+/// Writes "program: message" to standard error, as one Printable line.
+void Say(std::string_view program, std::string_view message);
+
+/// Throws if anything that was meant for standard output has not arrived.
+void FlushResults();
+
+}  // namespace infer::cli
