@@ -31,11 +31,11 @@ std::shared_ptr<void> Map(std::size_t bytes) {
 /// Huge pages make the first touch several times cheaper, and spare the TLB on strided reads.
 std::shared_ptr<void> MapHugePages(std::size_t bytes) {
   std::size_t room = bytes + kHugePage;
-  const std::shared_ptr<void> mapping = Map(room);
+  std::shared_ptr<void> mapping = Map(room);
   void* start = mapping.get();
   std::align(kHugePage, bytes, start, room);
   madvise(start, bytes, MADV_HUGEPAGE);  // Only a hint: small pages do as well if it is refused.
-  return {mapping, start};
+  return {std::move(mapping), start};
 }
 
 std::shared_ptr<void> FromHeap(std::size_t bytes) {

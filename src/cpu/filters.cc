@@ -75,8 +75,8 @@ bool Filters::Read(const Panel& panel, float* buffer,
         std::copy_n(rows.at(row), panel.columns, values + row * panel.width);
     } else {
       const Source filters{raw(), std::ptrdiff_t{depth()} * taps()};
-      kernels.transpose(filters.From(panel.first_output, input * taps()), panel.columns,
-                        inputs * taps(), {values, panel.width});
+      kernels.transpose(filters.From(panel.first_output, std::ptrdiff_t{input} * taps()),
+                        panel.columns, inputs * taps(), {values, panel.width});
     }
     finite = kernels.scale_rows(values, inputs * taps(), panel.width, folds_ ? scales : nullptr) &&
              finite;

@@ -45,7 +45,8 @@ Shape ReadShape(std::string_view message) {
 
 template <class T, class Convert>
 float* ConvertAll(std::string_view bytes, float* out, const Convert& convert) {
-  for (T value{}; bytes.size() >= sizeof value; bytes.remove_prefix(sizeof value)) {
+  for (; bytes.size() >= sizeof(T); bytes.remove_prefix(sizeof(T))) {
+    T value{};
     std::memcpy(&value, std::to_address(bytes.begin()), sizeof value);
     *out++ = static_cast<float>(convert(value));
   }

@@ -234,7 +234,7 @@ void Params::RejectUnread() const {
 Params ReadParams(const std::filesystem::path& file) {
   return internal::At(file.string(), [&] {
     const format::FileContents contents(file, limits::kPrototxtBytes);
-    if (!contents.bytes().empty()) format::RejectFailedDownload(contents.bytes());
+    format::RejectFailedDownload(contents.bytes());
     return Params::Parse(contents.bytes(), file.string());
   });
 }

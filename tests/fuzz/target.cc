@@ -29,7 +29,7 @@ std::optional<std::string> Refusal(const std::function<void()>& action) {
     action();
     return std::nullopt;
   } catch (const Error& error) {
-    const std::string message = error.what();
+    std::string message = error.what();
     // A message may quote the input, and a fuzzer soon learns which words are looked for.
     const bool quotes =
         present_input.find_first_of(std::string_view("\0\\", 2)) != std::string::npos;

@@ -45,6 +45,7 @@ std::filesystem::path Built(std::string_view path) {
 int RunProgram(std::string_view name, std::string_view arguments, const TempDir& dir) {
   const std::string command = fmt::format("cd '{}' && '{}' >out 2>err {}", dir.path().string(),
                                           Built(name).string(), arguments);
+  // NOLINTNEXTLINE(bugprone-command-processor): the tests redirect as a user would.
   const int status = std::system(command.c_str());
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }

@@ -195,6 +195,13 @@ TEST(Sidecars, GiveEverySetting) {
   EXPECT_THAT(read.scale, ElementsAre(2));
 }
 
+TEST(Sidecars, AnEmptyFileIsAFailedCopyAndNotAChoiceOfTheDefaults) {
+  const Scratch scratch;
+  scratch.Write("preprocess.prototxt", "");
+  EXPECT_THAT(ErrorOf([&] { ReadSidecars(scratch.Path("deploy.prototxt")); }),
+              Mentions("preprocess.prototxt: the file is empty"));
+}
+
 TEST(Sidecars, ReportABadSettingByLine) {
   const Scratch scratch;
   for (const std::string bad : {"maen: 1", "mean: [1, 2]", "scale: nan", "resize: 0",

@@ -41,8 +41,6 @@ void Peak(benchmark::State& state) {
   SetFlops(state, 1.0 * kPixels * kDepth * columns);
 }
 
-BENCHMARK(Peak)->Unit(benchmark::kMicrosecond);
-
 struct Case {
   const char* name;
   int channels;
@@ -112,6 +110,7 @@ int main(int argc, char** argv) {
       {"max_pool", 64, 112, "type: 'Pooling' pooling_param { kernel_size: 3 stride: 2 }"},
       {"lrn", 96, 55, "type: 'LRN'"},
       {"softmax", 21, 128, "type: 'Softmax'"}};
+  benchmark::RegisterBenchmark("Peak", infer::Peak)->Unit(benchmark::kMicrosecond);
   for (const infer::Case& test : cases) {
     benchmark::RegisterBenchmark(test.name, infer::Step, test)
         ->UseManualTime()
