@@ -18,7 +18,7 @@ inline Vector Transcend(Vector x, const Sink& sink) {
     case plan::Activation::Kind::kSigmoid:
       return hn::Div(one, hn::Add(one, Exp(hn::Neg(x))));
     case plan::Activation::Kind::kTanh:
-      return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kTag, x));
+      return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kTag, hn::IfThenZeroElse(hn::IsNaN(x), x)));
     default:
       return Power(x, sink.exponent);
   }

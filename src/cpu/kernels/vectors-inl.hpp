@@ -81,7 +81,9 @@ HWY_INLINE void WithConstant(int count, const Body& body) {
 
 /// Highway's Exp turns NaN into 0, which would hide a broken input.
 HWY_INLINE Vector Exp(Vector x) {
-  return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kTag, hn::Min(x, Splat(89))));
+  // Highway converts to an integer, which in plain C++ is undefined for a NaN.
+  const Vector number = hn::IfThenZeroElse(hn::IsNaN(x), hn::Min(x, Splat(89)));
+  return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kTag, number));
 }
 
 // These keep NaN. On x86, Min and Max return their second operand if either is NaN; elsewhere they
