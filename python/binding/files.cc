@@ -27,10 +27,10 @@ Array TakeValues(const Blob& blob) {
   return ToArray(blob.shape(), internal::Access::host(internal::Access::memory(blob)));
 }
 
-nb::bytes ReadFile(const Path& file) {
+nb::bytes ReadFile(const Path& file, std::size_t most_bytes, std::string_view advice = {}) {
   std::optional<format::FileContents> contents;
   std::string_view bytes;
-  WithoutGil([&] { bytes = contents.emplace(file).bytes(); });
+  WithoutGil([&] { bytes = contents.emplace(file, most_bytes, advice).bytes(); });
   return nb::bytes(std::to_address(bytes.begin()), bytes.size());
 }
 
@@ -74,7 +74,11 @@ nb::tuple ExaminePicture(const nb::bytes& contents) {
 }  // namespace
 
 void BindFiles(nb::module_& module) {
-  module.def("read_file", ReadFile);
+  module.def("read_file",
+             [](const Path& file) { return ReadFile(file, limits::kBinaryFileBytes); });
+  module.def("read_prototxt", [](const Path& file) {
+    return ReadFile(file, limits::kPrototxtBytes, " for a prototxt");
+  });
   module.def("read_array", ReadArray);
   module.def("read_labels", [](const Path& file) { return Texts(ReadLabels(file)); });
   module.def("read_params", ReadParams);

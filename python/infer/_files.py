@@ -29,4 +29,4 @@ def parse_model(
 ) -> _core.Model:
     if isinstance(model, bytes):
         return _core.Model.parse(model, "<prototxt>", level, stages)
-    return _core.Model.parse(_core.read_file(model), os.fspath(model), level, stages)
+    return _core.Model.parse(_core.read_prototxt(model), os.fspath(model), level, stages)

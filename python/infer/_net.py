@@ -15,7 +15,6 @@ from infer._files import File, parse_model
 from infer._layer import Factory, Host
 
 
-
 class LayerInfo(NamedTuple):
     name: str
     type: str

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "layers/common/builtin.hpp"
+#include "src/core/budget.hpp"
 #include "src/core/errors.hpp"
 #include "src/plan/faults.hpp"
 #include "src/plan/passes.hpp"
@@ -106,34 +107,47 @@ void Segment::Launch(plan::Program& program, const plan::Bindings& bindings,
 
 void Segment::Recompute(Slot& wanted) {
   if (!last_run_.lowering) return;  // The last run failed.
-  const auto& tensors = last_run_.lowering->tensors;
-  const auto fits = [&](const Slot* slot) {
-    return CheckedCount(tensors.at(slot).shape) == slot->blob.count();
+  const auto shape_of = [this](const Slot* slot) {
+    return last_run_.lowering->tensors.at(slot).shape;
   };
-  // If the blob has been reshaped since, it keeps as many of the values as it has room for.
-  const Blob aside(tensors.at(&wanted).shape);
-  std::vector<Slot*> slots = {&wanted};
-  std::vector outputs = {fits(&wanted) ? &wanted.memory() : &Access::memory(aside)};
-  if (++last_run_.recomputations > kMaxSingleRecomputations) {
-    for (Slot* slot : written_) {
-      if (slot == &wanted || !slot->stale || slot->home != this || !fits(slot)) continue;
-      slots.push_back(slot);
-      outputs.push_back(&slot->memory());
+  const auto fits = [&](const Slot* slot) {
+    return CheckedCount(shape_of(slot)) == slot->blob.count();
+  };
+  const auto fill = [&](const std::vector<Slot*>& slots, SyncedMemory* elsewhere) {
+    plan::Graph graph = last_run_.lowering->graph;
+    std::vector<SyncedMemory*> outputs;
+    for (const Slot* slot : slots) {
+      AddOutput(graph, static_cast<int>(outputs.size()),
+                {last_run_.lowering->tensors.at(slot).value, slot->maker});
+      outputs.push_back(elsewhere != nullptr ? elsewhere : &slot->memory());
     }
-  }
+    plan::Optimize(graph);
+    const std::unique_ptr<plan::Program> program = last_run_.backend->Compile(std::move(graph));
+    program->Prepare();
+    Launch(*program, {{}, outputs, last_run_.saved.data()}, nullptr);
+    for (Slot* slot : slots) slot->stale = false;
+  };
 
-  plan::Graph graph = last_run_.lowering->graph;
-  for (int number = 0; const Slot* slot : slots)
-    AddOutput(graph, number++, {tensors.at(slot).value, slot->maker});
-  plan::Optimize(graph);
-  const std::unique_ptr<plan::Program> program = last_run_.backend->Compile(std::move(graph));
-  program->Prepare();
-  Launch(*program, {{}, outputs, last_run_.saved.data()}, nullptr);
   if (!fits(&wanted)) {
-    std::copy_n(aside.cpu_data(), std::min(aside.count(), wanted.blob.count()),
-                static_cast<float*>(wanted.memory().mutable_cpu_data()));
+    // It has been reshaped since, and keeps as many of the values as it has room for.
+    const Blob aside(shape_of(&wanted));
+    auto* values = static_cast<float*>(wanted.memory().mutable_cpu_data());
+    fill({&wanted}, &Access::memory(aside));
+    std::copy_n(aside.cpu_data(), std::min(aside.count(), wanted.blob.count()), values);
+    return;
   }
-  for (Slot* slot : slots) slot->stale = false;
+  std::vector<Slot*> slots = {&wanted};
+  if (++last_run_.recomputations > kMaxSingleRecomputations) {
+    std::vector<Slot*> all;
+    std::ranges::copy_if(written_, std::back_inserter(all), [&](const Slot* slot) {
+      return slot->stale && slot->home == this && fits(slot);
+    });
+    // They lie in the arena too. All that may take half of the memory that is left.
+    std::size_t bytes = 0;
+    for (const Slot* slot : all) bytes += 2 * sizeof(float) * slot->blob.count();
+    if (MemoryInUse() + 2 * bytes < MemoryLimit()) slots = std::move(all);
+  }
+  fill(slots, nullptr);
 }
 
 void Segment::AddOutput(plan::Graph& graph, int number, Result result) {

@@ -128,7 +128,9 @@ def test_an_actor_with_a_gpu_uses_it(cluster):
     class Actor:
         def run(self, model, picture):
             predictor = Predictor(model)
-            return predictor({"bytes": [picture]})["labels"][0][0].as_py(), str(predictor.net.report())
+            return predictor({"bytes": [picture]})["labels"][0][0].as_py(), str(
+                predictor.net.report()
+            )
 
     picture = (FASHION / "pictures/bag.png").read_bytes()
     label, report = ray.get(Actor.remote().run.remote(Model(*MODEL), picture), timeout=300)
