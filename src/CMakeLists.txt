@@ -13,7 +13,13 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=address" AND CMAKE_CXX_COMPILER_ID STREQUAL
     -fno-sanitize-recover=all -fsanitize-address-outline-instrumentation -fno-sanitize-address-use-after-scope)
 endif()
 
+# glibc has iconv. But where GNU's is installed too, as with conda, its header renames the calls.
+find_library(INFER_ICONV_LIBRARY iconv)
+
 foreach(target infer_objects infer infer_static)
   target_link_libraries(${target} PRIVATE
     protobuf::libprotobuf glog::glog fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
+  if(INFER_ICONV_LIBRARY)
+    target_link_libraries(${target} PRIVATE ${INFER_ICONV_LIBRARY})
+  endif()
 endforeach()
