@@ -22,9 +22,15 @@ function(add_program source library answer)
 endfunction()
 
 add_program(forward infer "class 1")
-add_program(forward infer_static "class 1")
+# The static library needs the development packages of infer's own dependencies.
+if(Protobuf_FOUND AND glog_FOUND AND fmt_FOUND AND hwy_FOUND)
+  set(static TRUE)
+  add_program(forward infer_static "class 1")
+endif()
 
 if(infer_vision_FOUND)
   add_program(best_label infer_vision "Sneaker" ${MODEL_DIR}/pictures/sneaker.png)
+endif()
+if(infer_vision_FOUND AND static)
   add_program(best_label infer_vision_static "Sneaker" ${MODEL_DIR}/pictures/sneaker.png)
 endif()

@@ -162,7 +162,8 @@ def test_a_model_is_checked_on_the_driver():
     for settings, words in [
         ({"mean": [1, 2, 3]}, "give 1 or 1 finite values"),
         ({"resize": [9]}, "does not cover"),
-        ({"blob": "conv1"}, "10 labels for 25088 classes"),
+        ({"blob": "conv1"}, "not a score for each class"),
+        ({"resize": 9}, "does not cover"),
         ({"blob": "absent"}, "name a blob"),
     ]:
         with pytest.raises(infer.Error, match=words):

@@ -47,6 +47,13 @@ run(${CMAKE_COMMAND} --build ${SCRATCH}/consumer)
 run(${CMAKE_CTEST_COMMAND} --test-dir ${SCRATCH}/consumer --output-on-failure)
 expect_output("0 tests failed out of 4")
 
+# libinfer.so needs the headers of none of its dependencies.
+foreach(package OpenCV Protobuf glog fmt hwy)
+  list(APPEND without -DCMAKE_DISABLE_FIND_PACKAGE_${package}=ON)
+endforeach()
+run(${CMAKE_COMMAND} -S ${consumer} -B ${SCRATCH}/alone -DCMAKE_PREFIX_PATH=${prefix}
+    -DCMAKE_CXX_COMPILER=${CXX} ${without})
+
 find_program(pkg_config NAMES pkg-config pkgconf REQUIRED)
 set(ENV{PKG_CONFIG_PATH} "${prefix}/${LIBDIR}/pkgconfig:$ENV{PKG_CONFIG_PATH}")
 run(${pkg_config} --cflags --libs infer_vision)
