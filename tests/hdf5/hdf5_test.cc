@@ -56,7 +56,7 @@ TEST(Hdf5, RefusesWhatDoesNotFit) {
   EXPECT_THAT(ErrorOfLoading(no_bias), HasSubstr("swapped"));
 }
 
-TEST(Hdf5, SurvivesDamageThatItsLibraryDoesNot) {
+TEST(Hdf5, SurvivesRandomDamage) {
   const std::string whole = Hdf5({{"data/block/a/0", {2, 3}}, {"data/block/a/1", {1, 1}}});
   Net net = Net::FromMemory(kNet);
   int refused = 0;
