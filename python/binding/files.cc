@@ -77,7 +77,8 @@ void BindFiles(nb::module_& module) {
   module.def("read_file",
              [](const Path& file) { return ReadFile(file, limits::kBinaryFileBytes); });
   module.def("read_prototxt", [](const Path& file) {
-    return ReadFile(file, limits::kPrototxtBytes, " for a prototxt");
+    return ReadFile(file, limits::kPrototxtBytes,
+                    " for a prototxt. Are the model and the weights swapped?");
   });
   module.def("read_array", ReadArray);
   module.def("read_labels", [](const Path& file) { return Texts(ReadLabels(file)); });

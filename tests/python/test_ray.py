@@ -163,6 +163,7 @@ def test_a_model_is_checked_on_the_driver():
         ({"mean": [1, 2, 3]}, "give 1 or 1 finite values"),
         ({"resize": [9]}, "does not cover"),
         ({"blob": "conv1"}, "not a score for each class"),
+        ({"labels": __file__}, "labels for 10 classes"),
         ({"resize": 9}, "does not cover"),
         ({"blob": "absent"}, "name a blob"),
     ]:
