@@ -78,11 +78,6 @@ Charge::Charge(std::size_t bytes) : bytes_(bytes) {
 
 Charge::Charge(Charge&& other) noexcept : bytes_(std::exchange(other.bytes_, 0)) {}
 
-Charge& Charge::operator=(Charge&& other) noexcept {
-  std::swap(bytes_, other.bytes_);
-  return *this;
-}
-
 Charge::~Charge() { in_use -= bytes_; }
 
 }  // namespace infer::internal

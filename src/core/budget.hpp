@@ -26,7 +26,6 @@ class Charge {
   /// Throws if they would exceed it.
   explicit Charge(std::size_t bytes);
   Charge(Charge&& other) noexcept;
-  Charge& operator=(Charge&& other) noexcept;
   ~Charge();
 
  private:

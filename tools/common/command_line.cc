@@ -50,19 +50,24 @@ std::string WithSingleDashes(std::string text) {
   return text;
 }
 
-/// Reads "NAME=1,3,224,224".
-void TakeShape(const std::string& text, NetOptions& options) {
-  const std::size_t equals = text.rfind('=');
+/// The positive numbers in "1,3,224,224", or none if the text is anything else.
+Shape ParseLengths(const std::string& text) {
   const char* end = text.data() + text.size();
   Shape shape;
-  for (const char* at = text.data() + (equals + 1); equals != std::string::npos; ++at) {
+  for (const char* at = text.data();; ++at) {
     at = std::from_chars(at, end, shape.emplace_back()).ptr;
-    if (equals == 0 || shape.back() < 1 || (at != end && *at != ',')) break;
-    if (at != end) continue;
-    options.input_shapes[text.substr(0, equals)] = shape;
-    return;
+    if (shape.back() < 1) return {};
+    if (at == end) return shape;
+    if (*at != ',') return {};
   }
-  throw CLI::ValidationError("--shape", "expected BLOB=N,C,H,W, not " + text);
+}
+
+void TakeShape(const std::string& text, NetOptions& options) {
+  const std::size_t equals = text.rfind('=');
+  const Shape shape = ParseLengths(text.substr(equals + 1));
+  if (equals == std::string::npos || equals == 0 || shape.empty())
+    throw CLI::ValidationError("--shape", "expected BLOB=N,C,H,W, not " + text);
+  options.input_shapes[text.substr(0, equals)] = shape;
 }
 
 /// Answers -help and -version itself.
