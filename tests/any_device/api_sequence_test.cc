@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "src/core/access.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/random_graph.hpp"
 
@@ -25,7 +27,7 @@ class Twins {
     Net& fast = fast_[net];
     Net& plain = plain_[net];
     log_ += fmt::format("\nnet {}: ", net);
-    switch (dice_.Between(0, 10)) {
+    switch (dice_.Between(0, 15)) {
       case 0:
         Reshape(fast, plain);
         return Forward(fast, plain);
@@ -46,6 +48,14 @@ class Twins {
         return fast.Prepare();
       case 7:
         return Forward(fast, plain);
+      case 8:
+        return ForwardFromTo(fast, plain);
+      case 9:
+        return Load(fast, plain);
+      case 10:
+        return Share(net, Below(fast_.size()));
+      case 11:
+        return Unpin(fast);
       default:
         for (int reads = dice_.Pick({1, 1, 8}); reads > 0; --reads)
           Compare(fast, plain, plain.blob_names()[Below(plain.blob_names().size())]);
@@ -94,15 +104,54 @@ class Twins {
     *fast = *plain = static_cast<float>(dice_.Between(-8, 8)) / 8;
   }
 
+  void ForwardFromTo(Net& fast, Net& plain) {
+    const int start = Below(plain.layers().size());
+    const int end = dice_.Between(start, static_cast<int>(plain.layers().size()) - 1);
+    Note(fmt::format("ForwardFromTo({}, {})", start, end));
+    for (Net* net : {&fast, &plain}) net->ForwardFromTo(start, end);
+  }
+
+  /// Loads the weights that any of the Nets has now.
+  void Load(Net& fast, Net& plain) {
+    const int source = Below(fast_.size());
+    Note(fmt::format("load the weights of net {}", source));
+    fast_[source].SaveWeights(dir_.path() / "fast");
+    plain_[source].SaveWeights(dir_.path() / "plain");
+    fast.CopyTrainedLayersFrom(dir_.path() / "fast");
+    plain.CopyTrainedLayersFrom(dir_.path() / "plain");
+  }
+
+  void Share(int net, int source) {
+    Note(fmt::format("share the weights of net {}", source));
+    fast_[net].ShareTrainedLayersWith(fast_[source]);
+    CopyWeights(plain_[source], plain_[net]);
+  }
+
+  /// As the Python package does once the views of a Net's arrays are gone.
+  void Unpin(const Net& fast) {
+    Note("unpin");
+    for (const std::string& name : fast.blob_names())
+      internal::Access::Unpin(*fast.blob_by_name(name));
+    pointers_.clear();
+    for (const Layer* layer : fast.layers()) {
+      for (const Blob* weight : layer->blobs()) internal::Access::Unpin(*weight);
+    }
+  }
+
+  /// Only the first weight of each layer is ever edited.
+  static void CopyWeights(const Net& from, const Net& to) {
+    for (std::size_t i = 0; i < to.layers().size(); ++i) {
+      for (Blob* weight : to.layers()[i]->blobs() | std::views::take(1))
+        Set(*weight, Values(*from.layers()[i]->blobs()[0]));
+    }
+  }
+
   /// The plain side is loaded anew and given copies, so that it has nothing in common with Clone.
   void Clone(int net) {
     Note("Clone");
     Net plain = SeededNet(text_, kPlain);
     plain.input_blobs()[0]->ReshapeLike(*plain_[net].input_blobs()[0]);
-    for (std::size_t i = 0; i < plain.layers().size(); ++i) {
-      for (Blob* weight : plain.layers()[i]->blobs() | std::views::take(1))
-        Set(*weight, Values(*plain_[net].layers()[i]->blobs()[0]));
-    }
+    CopyWeights(plain_[net], plain);
     plain_.push_back(std::move(plain));
     fast_.push_back(fast_[net].Clone());
     Forward(fast_.back(), plain_.back());
@@ -116,6 +165,7 @@ class Twins {
 
   Dice& dice_;
   bool has_gpu_ = current_device().is_gpu();
+  TempDir dir_;
   std::string text_;
   std::string log_;
   std::vector<Net> fast_;
@@ -128,7 +178,7 @@ TEST(Plan, RandomCallsGiveWhatThePlainLayersGive) {
   for (int seed = first; seed < first + NetsToTry(200); ++seed) {
     Dice dice(seed);
     Twins twins(dice);
-    for (int step = 0; step < 30 && !HasFailure(); ++step) twins.Act();
+    for (int step = 0; step < 40 && !HasFailure(); ++step) twins.Act();
     ASSERT_FALSE(HasFailure()) << "seed " << seed << ":\n" << twins.story();
   }
 }

@@ -6,6 +6,19 @@
 #include "src/cpu/isa.hpp"
 
 namespace infer::test {
+namespace {
+
+/// The blobs that a Softmax is the last to write.
+std::set<std::string> Probabilities(const Net& net) {
+  std::set<std::string> names;
+  for (const Layer* layer : net.layers()) {
+    for (const std::string& top : layer->top_names()) names.erase(top);
+    if (layer->type() == "Softmax") names.insert(layer->top_names()[0]);
+  }
+  return names;
+}
+
+}  // namespace
 
 void ForEachIsa(const std::function<void()>& body) {
   if (current_device().is_gpu()) return body();
@@ -41,6 +54,9 @@ std::set<std::string> ExpectPlanMatchesPlain(const std::string& prototxt) {
     for (const std::string& name : plain.blob_names()) {
       EXPECT_THAT(Values(fast, name), Near(Values(plain, name), kTolerance)) << name;
     }
+    // An error in a Softmax's input becomes a relative error in each probability.
+    for (const std::string& name : Probabilities(plain))
+      EXPECT_THAT(Values(fast, name), EachNear(Values(plain, name), 10 * kTolerance)) << name;
   });
   return methods;
 }

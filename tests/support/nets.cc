@@ -26,7 +26,7 @@ void FillUniform(std::span<float> values, float low, float high, std::mt19937& r
   std::ranges::generate(values, [&] { return std::uniform_real_distribution(low, high)(random); });
 }
 
-MATCHER_P2(IsNear, expected, tolerance, "is near " + ::testing::PrintToString(expected)) {
+MATCHER_P3(IsNear, expected, tolerance, each, "is near " + ::testing::PrintToString(expected)) {
   if (arg.size() != expected.size()) return false;
   float largest = 0;
   for (const float value : expected) {
@@ -34,7 +34,9 @@ MATCHER_P2(IsNear, expected, tolerance, "is near " + ::testing::PrintToString(ex
   }
   for (std::size_t i = 0; i < arg.size(); ++i) {
     if (arg[i] == expected[i] || (std::isnan(arg[i]) && std::isnan(expected[i]))) continue;
-    if (std::abs(arg[i] - expected[i]) <= tolerance * largest) continue;
+    constexpr float kFlushedToZero = 1e-30F;
+    const float magnitude = each ? std::max(std::abs(expected[i]), kFlushedToZero) : largest;
+    if (std::abs(arg[i] - expected[i]) <= tolerance * magnitude) continue;
     *result_listener << "whose value " << i << " is " << arg[i] << ", not " << expected[i];
     return false;
   }
@@ -105,7 +107,11 @@ Floats Ramp(int count, float first) {
 }
 
 ::testing::Matcher<Floats> Near(const Floats& expected, float tolerance) {
-  return IsNear(expected, tolerance);
+  return IsNear(expected, tolerance, false);
+}
+
+::testing::Matcher<Floats> EachNear(const Floats& expected, float tolerance) {
+  return IsNear(expected, tolerance, true);
 }
 
 std::string ErrorOf(const std::function<void()>& action) {

@@ -50,6 +50,10 @@ Floats Ramp(int count, float first = 0);
 /// Matches floats that are no further from `expected` than `tolerance` times its largest magnitude.
 ::testing::Matcher<Floats> Near(const Floats& expected, float tolerance = 2e-5F);
 
+/// Matches floats that each differ from the expected one by at most `tolerance` times its own
+/// magnitude. For probabilities, whose small values Near would not check.
+::testing::Matcher<Floats> EachNear(const Floats& expected, float tolerance);
+
 /// The message of the Error that `action` throws.
 std::string ErrorOf(const std::function<void()>& action);
 std::string ErrorOfLoading(std::string_view prototxt);

@@ -23,6 +23,14 @@ class Grower {
     return Name(newest());
   }
 
+  /// The name of a blob with another size of map, which only RestoreSize reads.
+  std::string Resized() const { return fmt::format("resized{}", newest()); }
+
+  void RestoreSize(int channels) {
+    const std::string bottoms = Resized() + " b0";
+    text += Op("Interp", bottoms, New(channels));
+  }
+
   int newest() const { return static_cast<int>(channels_.size()) - 1; }
   int Any() { return dice_.Flip() ? newest() : dice_.Between(0, newest()); }
 
@@ -32,7 +40,7 @@ class Grower {
     const std::string x = Name(blob);
     const int other = Any();
     const std::string both = x + " " + Name(other);
-    switch (dice_.Between(0, 7)) {
+    switch (dice_.Between(0, 12)) {
       case 0: {
         const int outputs = channels_[other];
         const int pad = dice_.Between(0, 1);
@@ -61,6 +69,23 @@ class Grower {
         // With a factor of 0 it does not lower, and so cuts the plan in two.
         text +=
             Op("Power", x, dice_.Flip() ? x : New(channels), "power_param { scale: 0 shift: 1 }");
+        return;
+      case 7:
+        text += Op("Pooling", x, New(channels),
+                   fmt::format("pooling_param {{ pool: {} kernel_size: 3 pad: 1 }}",
+                               dice_.Pick({"MAX", "AVE"})));
+        return;
+      case 8:
+        text += Conv(x, Resized(), channels, 3, 1, "stride: 2");
+        return RestoreSize(channels);
+      case 9:
+        text += Op("Reshape", x, Resized(), "reshape_param { shape { dim: [0, 0, 1, -1] } }");
+        return RestoreSize(channels);
+      case 10:
+        text += Op("Permute", x, Resized(), "permute_param { order: [0, 1, 3, 2] }");
+        return RestoreSize(channels);
+      case 11:
+        text += Op(dice_.Pick({"ELU", "BNLL", "Swish", "Softmax"}), x, New(channels));
         return;
       default:
         text += Op("Split", x, New(channels));
