@@ -62,7 +62,7 @@ class Accuracy final : public Builtin {
   int top_k_;
   int axis_;
   std::optional<int> ignore_label_;
-  Sandwich classes_{};
+  AxisSplit classes_{};
 };
 
 }  // namespace

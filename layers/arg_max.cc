@@ -6,18 +6,18 @@
 #include <utility>
 #include <vector>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/sandwich.hpp"
 #include "src/gpu/layer_queue.hpp"
 
 namespace infer::layers::arg_max {
 namespace {
 
-/// The places of the `top_k` largest values, best first. As in Caffe, the later of equals wins.
+/// The indices of the `top_k` largest values, best first. As in Caffe, the later of equals wins.
 ///
 /// With `axis` it searches along that axis, and `out_max_val` gives the values instead. Without, it
-/// searches each item of the batch, and `out_max_val` gives the values after the places.
+/// searches each item of the batch, and `out_max_val` gives the values after the indices.
 class ArgMax final : public Builtin {
  public:
   explicit ArgMax(const Params& layer) {
@@ -25,7 +25,7 @@ class ArgMax final : public Builtin {
     top_k_ = ReadAtLeast(params, "top_k", 1, 1);
     gives_values_ = params.get("out_max_val", false);
     axis_ = params.find<int>("axis");
-    gives_places_ = !(axis_ && gives_values_);
+    gives_indices_ = !(axis_ && gives_values_);
   }
 
   void Reshape(Bottoms bottom, Tops top) override {
@@ -33,7 +33,7 @@ class ArgMax final : public Builtin {
     Shape shape = x.shape();
     if (axis_) {
       const int axis = x.CanonicalAxisIndex(*axis_);
-      in_ = Sandwich::Of(x, axis);
+      in_ = AxisSplit::Of(x, axis);
       shape[axis] = top_k_;
     } else {
       in_ = {x.shape(0), x.count(1), 1};
@@ -51,16 +51,16 @@ class ArgMax final : public Builtin {
   void Forward_cpu(Bottoms bottom, Tops top) override {
     const float* x = bottom[0]->cpu_data();
     float* y = top[0]->mutable_cpu_data();
-    const int first_value = gives_places_ ? top_k_ : 0;
-    const Sandwich out{in_.outer, first_value + (gives_values_ ? top_k_ : 0), in_.inner};
+    const int first_value = gives_indices_ ? top_k_ : 0;
+    const AxisSplit out{in_.outer, first_value + (gives_values_ ? top_k_ : 0), in_.inner};
     for (int o = 0; o < in_.outer; ++o) {
       const float* item = x + in_.index(o, 0, 0);
-      const std::vector<int> places = top_k_ == 1 ? FindBest(item) : Rank(item);
+      const std::vector<int> indices = top_k_ == 1 ? FindBest(item) : Rank(item);
       for (int k = 0; k < top_k_; ++k) {
         for (int i = 0; i < in_.inner; ++i) {
-          const int place = places[k * in_.inner + i];
-          if (gives_places_) y[out.index(o, k, i)] = static_cast<float>(place);
-          if (gives_values_) y[out.index(o, first_value + k, i)] = x[in_.index(o, place, i)];
+          const int index = indices[k * in_.inner + i];
+          if (gives_indices_) y[out.index(o, k, i)] = static_cast<float>(index);
+          if (gives_values_) y[out.index(o, first_value + k, i)] = x[in_.index(o, index, i)];
         }
       }
     }
@@ -74,7 +74,7 @@ class ArgMax final : public Builtin {
                                                       .most = top_k_,
                                                       .rule = gpu::SelectKernel::Rule::kArgMax,
                                                       .scores = bottom[0]->gpu_data()});
-    queue.Launch(gpu::ArgMaxKernel{selection.count, selection, gives_places_, gives_values_,
+    queue.Launch(gpu::ArgMaxKernel{selection.count, selection, gives_indices_, gives_values_,
                                    gpu::LayerQueue::Output(*top[0])});
     return true;
   }
@@ -82,42 +82,42 @@ class ArgMax final : public Builtin {
  private:
   static constexpr float kLast = -std::numeric_limits<float>::infinity();
 
-  /// NaN has no place in an order, so it is given the last.
+  /// NaN is unordered, so it is ranked last.
   static float Sortable(float x) { return x > kLast ? x : kLast; }
 
-  /// The places for one item, as top_k x inner.
+  /// The indices for one item, as top_k x inner.
   std::vector<int> Rank(const float* item) const {
-    std::vector<int> places(static_cast<std::size_t>(top_k_) * in_.inner);
+    std::vector<int> indices(static_cast<std::size_t>(top_k_) * in_.inner);
     std::vector<std::pair<float, int>> ranking(in_.middle);
     for (int i = 0; i < in_.inner; ++i) {
       for (int m = 0; m < in_.middle; ++m) ranking[m] = {Sortable(item[in_.index(0, m, i)]), m};
       std::ranges::partial_sort(ranking, ranking.begin() + top_k_, std::greater());
-      for (int k = 0; k < top_k_; ++k) places[k * in_.inner + i] = ranking[k].second;
+      for (int k = 0; k < top_k_; ++k) indices[k * in_.inner + i] = ranking[k].second;
     }
-    return places;
+    return indices;
   }
 
   /// Rank for a top_k of 1, as after a segmentation. It reads the maps in order and without a
   /// branch, so that the compiler can use vectors.
   std::vector<int> FindBest(const float* item) const {
     const int inner = in_.inner;
-    std::vector<int> places(inner);
+    std::vector<int> indices(inner);
     std::vector best(inner, kLast);
     for (int m = 0; m < in_.middle; ++m, item += inner) {
       for (int i = 0; i < inner; ++i) {
         const float value = Sortable(item[i]);
-        places[i] += static_cast<int>(value >= best[i]) * (m - places[i]);
+        indices[i] += static_cast<int>(value >= best[i]) * (m - indices[i]);
         best[i] = std::max(best[i], value);
       }
     }
-    return places;
+    return indices;
   }
 
   int top_k_;
-  bool gives_places_;
+  bool gives_indices_;
   bool gives_values_;
   std::optional<int> axis_;
-  Sandwich in_{};
+  AxisSplit in_{};
 };
 
 }  // namespace

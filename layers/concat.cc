@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers::concat {
 namespace {
@@ -38,7 +38,7 @@ class Concat final : public Lowered {
     float* y = top[0]->mutable_cpu_data();
     for (int o = 0; o < top[0]->count(0, axis_); ++o) {
       for (const Blob* part : bottom) {
-        const auto x = Sandwich::Of(*part, axis_);
+        const auto x = AxisSplit::Of(*part, axis_);
         y = std::copy_n(part->cpu_data() + x.index(o, 0, 0), x.middle * x.inner, y);
       }
     }

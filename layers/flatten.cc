@@ -1,10 +1,10 @@
-#include "layers/common/relabel.hpp"
+#include "layers/common/alias_layer.hpp"
 
 namespace infer::layers::flatten {
 namespace {
 
 /// Merges the axes from `axis` to `end_axis`, both included, into one.
-class Flatten final : public Relabel {
+class Flatten final : public AliasLayer {
  public:
   explicit Flatten(const Params& layer) {
     const Params params = layer.block("flatten_param");

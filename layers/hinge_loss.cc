@@ -32,7 +32,7 @@ class HingeLoss final : public Loss {
   }
 
   bool squares_;
-  Sandwich classes_{};
+  AxisSplit classes_{};
 };
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/sandwich.hpp"
 #include "layers/common/sliding.hpp"
 
 namespace infer::layers::im2col {
@@ -31,13 +31,13 @@ class Im2col final : public Builtin {
     }
     auto length = shape.begin() + axis_ + 1;
     for (const plan::Slide& slide : slides_) {
-      const std::int64_t places = Positions(slide, *length);
-      if (places < 1) {
+      const std::int64_t positions = Positions(slide, *length);
+      if (positions < 1) {
         throw Error(
             fmt::format("a kernel that spans {} leaves no output from {} pixels with pad {}",
                         Reach(slide), *length, slide.pad));
       }
-      *length++ = internal::CheckedLength(places);
+      *length++ = internal::CheckedLength(positions);
       shape[axis_] = internal::CheckedLength(std::int64_t{shape[axis_]} * slide.kernel);
     }
     top[0]->Reshape(shape);
@@ -45,9 +45,9 @@ class Im2col final : public Builtin {
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
     if (top[0]->count() == 0) return;
-    const auto in = Sandwich::Of(*bottom[0], 0, axis_ + 1);
-    const Sandwich out{in.middle, top[0]->shape(axis_) / bottom[0]->shape(axis_),
-                       top[0]->count(axis_ + 1)};
+    const auto in = AxisSplit::Of(*bottom[0], 0, axis_ + 1);
+    const AxisSplit out{in.middle, top[0]->shape(axis_) / bottom[0]->shape(axis_),
+                        top[0]->count(axis_ + 1)};
     const float* x = bottom[0]->cpu_data();
     float* y = top[0]->mutable_cpu_data();
     const auto pixels = std::span(bottom[0]->shape()).subspan(axis_ + 1);

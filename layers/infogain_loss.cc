@@ -58,7 +58,7 @@ class InfogainLoss final : public Loss {
   Params params_;
   LossOptions options_;
   int axis_;
-  Sandwich classes_{};
+  AxisSplit classes_{};
   Blob stored_;
   Blob probabilities_;
 };

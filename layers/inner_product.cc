@@ -56,7 +56,7 @@ class InnerProduct final : public Lowered {
   }
 
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    plan::Convolution product{.weights = plan.constant(weight(0)), .transposed = transposed_};
+    plan::Convolution product{.weights = plan.constant(weight(0)), .inputs_first = transposed_};
     if (has_bias_) product.bias.assign(weight(1).cpu_data(), weight(1).cpu_data() + outputs_);
     top[0] =
         plan.Convolve(bottom[0].Reshaped({rows_, inputs_}), std::move(product), {rows_, outputs_})

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers::lrn {
 namespace {
@@ -37,7 +37,7 @@ class Lrn final : public Lowered {
     const int channels = bottom[0]->channels();
     const int height = bottom[0]->height();
     const int width = bottom[0]->width();
-    Sandwich::Of(*bottom[0], 1).ForEach([&](int i, int channel) {
+    AxisSplit::Of(*bottom[0], 1).ForEach([&](int i, int channel) {
       const auto square = [&](int at) { return x[at] * x[at]; };
       const auto row_mean = [&](int at) { return Mean(at, i % width, width, 1, square); };
       const float mean = across_ ? Mean(i, channel, channels, height * width, square)
@@ -52,7 +52,7 @@ class Lrn final : public Lowered {
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
     const plan::Tensor& x = bottom[0];
     if (across_) {
-      top[0] = plan.Along(x, {}, plan::Lrn{size_, alpha_, beta_, k_});
+      top[0] = plan.PerChannel(x, {}, plan::Lrn{size_, alpha_, beta_, k_});
       return;
     }
     constexpr plan::Eltwise kProduct{plan::Eltwise::Kind::kProduct};
@@ -64,12 +64,13 @@ class Lrn final : public Lowered {
   }
 
  private:
-  /// The mean of `value` over the window around index `at`, which is at `place` on an axis of
+  /// The mean of `value` over the window around index `at`, which is at `coordinate` on an axis of
   /// `length` whose neighbours are `step` apart.
   template <class Value>
-  float Mean(int at, int place, int length, int step, const Value& value) const {
+  float Mean(int at, int coordinate, int length, int step, const Value& value) const {
     float sum = 0;
-    for (int d = -std::min(size_ / 2, place); d <= std::min(size_ / 2, length - 1 - place); ++d) {
+    for (int d = -std::min(size_ / 2, coordinate);
+         d <= std::min(size_ / 2, length - 1 - coordinate); ++d) {
       sum += value(at + d * step);
     }
     return sum / static_cast<float>(size_);

@@ -26,7 +26,7 @@ class MultinomialLogisticLoss final : public Loss {
     return sum / classes_.outer;
   }
 
-  Sandwich classes_{};
+  AxisSplit classes_{};
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ std::pair<int, int> ReadPair(const Params& params, const std::string& name, cons
           ReadAtLeast(params, stem + "_w", least, fallback)};
 }
 
-/// The maximum or the average of each window. A second top gets the place of each maximum within
+/// The maximum or the average of each window. A second top gets the index of each maximum within
 /// its channel. A window that lies wholly outside the input gives 0.
 class Pooling final : public Lowered {
  public:
@@ -82,9 +82,9 @@ class Pooling final : public Lowered {
       for (int y = 0; y < top[0]->height(); ++y) {
         const Cover rows(window_.y, y, bottom[0]->height());
         for (int x = 0; x < top[0]->width(); ++x) {
-          const auto [value, place] = Pool(kind_, plane, width, rows, Cover(window_.x, x, width));
+          const auto [value, index] = Pool(kind_, plane, width, rows, Cover(window_.x, x, width));
           *out++ = value;
-          if (mask != nullptr) *mask++ = static_cast<float>(place);
+          if (mask != nullptr) *mask++ = static_cast<float>(index);
         }
       }
     }

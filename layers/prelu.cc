@@ -1,5 +1,5 @@
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers::prelu {
 namespace {
@@ -26,7 +26,7 @@ class Prelu final : public Lowered {
     const float* x = bottom[0]->cpu_data();
     const float* slopes = weight(0).cpu_data();
     float* y = top[0]->mutable_cpu_data();
-    Sandwich::Of(*bottom[0], 1).ForEach([&](int i, int channel) {
+    AxisSplit::Of(*bottom[0], 1).ForEach([&](int i, int channel) {
       y[i] = x[i] > 0 ? x[i] : x[i] * slopes[shared_ ? 0 : channel];
     });
   }
@@ -35,8 +35,8 @@ class Prelu final : public Lowered {
     const std::span slopes = weight(0).cpu_span();
     const plan::Activation leaky{.kind = plan::Activation::Kind::kLeaky,
                                  .slopes = {slopes.begin(), slopes.end()}};
-    top[0] =
-        shared_ ? plan.Map(bottom[0], leaky) : plan.Along(bottom[0], {}, plan::Affine{}, leaky);
+    top[0] = shared_ ? plan.Map(bottom[0], leaky)
+                     : plan.PerChannel(bottom[0], {}, plan::Affine{}, leaky);
   }
 
  private:

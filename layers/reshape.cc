@@ -1,14 +1,14 @@
 #include <algorithm>
 
+#include "layers/common/alias_layer.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/relabel.hpp"
 
 namespace infer::layers::reshape {
 namespace {
 
 /// Replaces `num_axes` axes, from `axis` on, with `shape`. In it, 0 copies the bottom's axis at
 /// that place, and one -1 takes what is left.
-class ReshapeLayer final : public Relabel {
+class ReshapeLayer final : public AliasLayer {
  public:
   explicit ReshapeLayer(const Params& layer) {
     const Params params = layer.block("reshape_param");

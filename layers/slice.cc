@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers::slice {
 namespace {
@@ -33,7 +33,7 @@ class Slice final : public Lowered {
   }
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
-    const auto x = Sandwich::Of(*bottom[0], axis_);
+    const auto x = AxisSplit::Of(*bottom[0], axis_);
     for (std::size_t i = 0; i < top.size(); ++i) {
       float* y = top[i]->mutable_cpu_data();
       for (int o = 0; o < x.outer; ++o) {

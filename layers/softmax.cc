@@ -1,6 +1,6 @@
 #include "layers/common/softmax.hpp"
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers::softmax {
 namespace {
@@ -17,11 +17,11 @@ class Softmax final : public Lowered {
   }
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
-    ComputeSoftmax(*bottom[0], Sandwich::Of(*bottom[0], axis_), *top[0]);
+    ComputeSoftmax(*bottom[0], AxisSplit::Of(*bottom[0], axis_), *top[0]);
   }
 
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Along(bottom[0], {axis_}, plan::Softmax{});
+    top[0] = plan.PerChannel(bottom[0], {axis_}, plan::Softmax{});
   }
 
  private:

@@ -35,7 +35,7 @@ class SoftmaxWithLoss final : public Loss {
 
   LossOptions options_;
   int axis_;
-  Sandwich classes_{};
+  AxisSplit classes_{};
   Blob probabilities_;
 };
 

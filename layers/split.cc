@@ -1,10 +1,10 @@
-#include "layers/common/relabel.hpp"
+#include "layers/common/alias_layer.hpp"
 
 namespace infer::layers::split {
 namespace {
 
 /// Each top is the bottom.
-class Split final : public Relabel {
+class Split final : public AliasLayer {
  public:
   explicit Split(const Params& /*layer*/) {}
 

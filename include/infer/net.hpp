@@ -24,7 +24,7 @@ class Engine;
 }  // namespace internal
 
 struct NetOptions {
-  /// Where the Net runs, for good. Without one it follows `set_mode_gpu` and its kin.
+  /// Fixes the Net's device. `set_mode_gpu` and `set_device` then have no effect on it.
   std::optional<Device> device{};
 
   /// CPU threads, the caller's included. 0 means one for each core that the process may use.

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers {
 
@@ -49,7 +49,7 @@ class Broadcasting : public Lowered {
 
   const Blob& operand(Bottoms bottom) const { return bottom.size() == 2 ? *bottom[1] : weight(0); }
   plan::Axes axes() const { return axes_; }
-  Sandwich Around(const Blob& x) const { return Sandwich::Of(x, axes_.first, axes_.end); }
+  AxisSplit Around(const Blob& x) const { return AxisSplit::Of(x, axes_.first, axes_.end); }
 
   /// x * scale + bias in the plan. One of the two may be null.
   plan::Tensor LowerAffine(plan::Builder& plan, const plan::Tensor& x, const Blob* scale,
@@ -61,7 +61,7 @@ class Broadcasting : public Lowered {
     };
     plan::Affine affine{values(scale, 1), values(bias, 0)};
     return count == 1 ? plan.Map(x, {}, affine.scale[0], affine.bias[0])
-                      : plan.Along(x, axes_, std::move(affine));
+                      : plan.PerChannel(x, axes_, std::move(affine));
   }
 
  private:

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers {
 namespace {
@@ -87,7 +87,7 @@ void FilterBank::Forward_cpu(Bottoms bottom, Tops top) {
   for (std::size_t i = 0; i < bottom.size(); ++i) {
     float* y = top[i]->mutable_cpu_data();
     const std::span start = bias();
-    Sandwich::Of(*top[i], axis_).ForEach([&](int at, int c) {
+    AxisSplit::Of(*top[i], axis_).ForEach([&](int at, int c) {
       y[at] = start.empty() ? 0 : start[c];
     });
     Filter(*bottom[i], *top[i]);
@@ -97,7 +97,7 @@ void FilterBank::Forward_cpu(Bottoms bottom, Tops top) {
 void FilterBank::Lower(plan::Builder& plan, Operands bottom, Results top) const {
   plan::Convolution convolution{.groups = groups_,
                                 .weights = plan.constant(weight(0)),
-                                .backward = direction_ == Direction::kCoarseToFine,
+                                .transposed = direction_ == Direction::kCoarseToFine,
                                 .bias = {bias().begin(), bias().end()}};
   if (!slides_.empty()) convolution.window.y = slides_[0];
   if (slides_.size() == 2) convolution.window.x = slides_[1];
@@ -117,9 +117,9 @@ void FilterBank::Filter(const Blob& bottom, Blob& top) {
   const bool to_coarse = direction_ == Direction::kFineToCoarse;
   const Blob& fine_blob = to_coarse ? bottom : top;
   const Blob& coarse_blob = to_coarse ? top : bottom;
-  const auto fine = Sandwich::Of(fine_blob, axis_);
-  const auto coarse = Sandwich::Of(coarse_blob, axis_);
-  const auto kernels = Sandwich::Of(weight(0), 1);
+  const auto fine = AxisSplit::Of(fine_blob, axis_);
+  const auto coarse = AxisSplit::Of(coarse_blob, axis_);
+  const auto kernels = AxisSplit::Of(weight(0), 1);
   const int coarse_in_group = coarse.middle / groups_;
   const float* w = weight(0).cpu_data();
   const float* x = bottom.cpu_data();

@@ -17,7 +17,7 @@ namespace infer::layers {
 /// [coarse channel][fine channel within the group][kernel...] either way.
 class FilterBank : public Builtin {
  public:
-  /// Each bottom is filtered into the top at the same place.
+  /// Each bottom is filtered into the top with the same index.
   Arity arity() const override { return {.max_bottoms = Arity::kAny, .max_tops = Arity::kAny}; }
 
   void SetUp(Bottoms bottom) override;

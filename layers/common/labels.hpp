@@ -3,9 +3,9 @@
 #include <cmath>
 #include <optional>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 #include "layers/common/index.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers {
 
@@ -17,8 +17,8 @@ inline void CheckLabelCount(const Blob& scores, const Blob& labels, int needed) 
 }
 
 /// Sees `scores` as having its classes on `axis`, and checks that each prediction has a label.
-inline Sandwich ClassesOn(int axis, const Blob& scores, const Blob& labels) {
-  const auto classes = Sandwich::Of(scores, scores.CanonicalAxisIndex(axis));
+inline AxisSplit ClassesOn(int axis, const Blob& scores, const Blob& labels) {
+  const auto classes = AxisSplit::Of(scores, scores.CanonicalAxisIndex(axis));
   CheckLabelCount(scores, labels, classes.outer * classes.inner);
   return classes;
 }
@@ -29,7 +29,7 @@ inline bool IsIgnored(float label, std::optional<int> ignore_label) {
 
 /// Calls `visit(o, label, i)` for each prediction that is not ignored, and returns their number.
 template <class Visit>
-int ForEachLabel(const Sandwich& classes, const Blob& labels, std::optional<int> ignore_label,
+int ForEachLabel(const AxisSplit& classes, const Blob& labels, std::optional<int> ignore_label,
                  const Visit& visit) {
   const float* label = labels.cpu_data();
   int counted = 0;

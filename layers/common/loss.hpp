@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 #include "layers/common/labels.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers {
 

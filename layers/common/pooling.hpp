@@ -24,8 +24,8 @@ struct Cover {
   int end;
   float padded;  // Its length with the padding, but without what overhangs the padding.
 
-  Cover(const plan::Slide& slide, int place, int length) {
-    const std::int64_t start = std::int64_t{place} * slide.stride - slide.pad;
+  Cover(const plan::Slide& slide, int index, int length) {
+    const std::int64_t start = std::int64_t{index} * slide.stride - slide.pad;
     const std::int64_t stop = std::min(start + slide.kernel, std::int64_t{length} + slide.pad);
     begin = static_cast<int>(std::clamp<std::int64_t>(start, 0, length));
     end = static_cast<int>(std::clamp<std::int64_t>(stop, begin, length));
@@ -33,7 +33,7 @@ struct Cover {
   }
 };
 
-/// The window's result, and the place of its maximum or else -1.
+/// The window's result, and the index of its maximum or else -1.
 inline std::pair<float, int> Pool(plan::Pooling::Kind kind, const float* plane, int width,
                                   Cover rows, Cover columns) {
   if (rows.begin == rows.end || columns.begin == columns.end) return {0, -1};

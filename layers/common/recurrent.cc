@@ -160,7 +160,7 @@ void Recurrent::Lower(plan::Builder& plan, Operands bottom, Results top) const {
                             part(markers, t, 1)};
     if (has_static_) operands[0] = plan.Combine(operands[0], constant, {});
     operands.insert(operands.end(), states.begin() + 1, states.end());
-    history.push_back(plan.Advance(operands, {streams_, kept}));
+    history.push_back(plan.RnnCell(operands, {streams_, kept}));
     for (int s = 0; s < num_states_; ++s) states[s] = part(history.back(), s, units_);
   }
 

@@ -28,10 +28,10 @@ inline int PixelUnder(std::span<const plan::Slide> slides, int tap, int position
   std::int64_t step = 1;
   for (auto axis = std::ssize(slides) - 1; axis >= 0; --axis) {
     const plan::Slide& slide = slides[axis];
-    const std::int64_t place = std::int64_t{position % positions[axis]} * slide.stride - slide.pad +
-                               std::int64_t{tap % slide.kernel} * slide.dilation;
-    if (place < 0 || place >= pixels[axis]) return -1;
-    pixel += place * step;
+    const std::int64_t coordinate = std::int64_t{position % positions[axis]} * slide.stride -
+                                    slide.pad + std::int64_t{tap % slide.kernel} * slide.dilation;
+    if (coordinate < 0 || coordinate >= pixels[axis]) return -1;
+    pixel += coordinate * step;
     step *= pixels[axis];
     position /= positions[axis];
     tap /= slide.kernel;

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <limits>
 
-#include "layers/common/sandwich.hpp"
+#include "layers/common/axis_split.hpp"
 
 namespace infer::layers {
 
 /// Reshapes `probabilities`, and sets it to the softmax of `scores` over the middle of `classes`.
-inline void ComputeSoftmax(const Blob& scores, const Sandwich& classes, Blob& probabilities) {
+inline void ComputeSoftmax(const Blob& scores, const AxisSplit& classes, Blob& probabilities) {
   probabilities.ReshapeLike(scores);
   const float* x = scores.cpu_data();
   float* y = probabilities.mutable_cpu_data();

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "layers/common/sandwich.hpp"
+#include "layers/common/axis_split.hpp"
 
 namespace infer::layers {
 
@@ -19,7 +19,7 @@ void Standardize::Forward_cpu(Bottoms bottom, Tops top) {
   if (bottom[0]->count() == 0) return;
   const float* x = bottom[0]->cpu_data();
   float* y = top[0]->mutable_cpu_data();
-  const auto blob = Sandwich::Of(*bottom[0], 1);
+  const auto blob = AxisSplit::Of(*bottom[0], 1);
   for (int c = 0; c < blob.middle; ++c) {
     const auto for_each = [&](const auto& visit) {
       for (int o = 0; o < blob.outer; ++o) {
@@ -49,7 +49,7 @@ void Standardize::Lower(plan::Builder& plan, Operands bottom, Results top) const
     affine.scale.push_back(channel.scale / std::sqrt(channel.variance + channel.eps));
     affine.bias.push_back(channel.bias - channel.mean * affine.scale.back());
   }
-  top[0] = plan.Along(bottom[0], {}, std::move(affine));
+  top[0] = plan.PerChannel(bottom[0], {}, std::move(affine));
 }
 
 }  // namespace infer::layers

@@ -1,5 +1,5 @@
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers::axpy {
 namespace {
@@ -28,7 +28,9 @@ class Axpy final : public Lowered {
     const float* x = bottom[1]->cpu_data();
     const float* y = bottom[2]->cpu_data();
     float* out = top[0]->mutable_cpu_data();
-    Sandwich::Of(*top[0], 0, 2).ForEach([&](int i, int plane) { out[i] = a[plane] * x[i] + y[i]; });
+    AxisSplit::Of(*top[0], 0, 2).ForEach([&](int i, int plane) {
+      out[i] = a[plane] * x[i] + y[i];
+    });
   }
 
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {

@@ -14,7 +14,7 @@ namespace {
 using Code = internal::PriorCoding::Code;
 
 Code ReadCode(const Params& params) {
-  // The first name only fills the place of 0, and reads well in the list of what is allowed.
+  // The first name only stands for 0, and reads well in the list of what is allowed.
   const Code code =
       params.choice("code_type", {"1 to 3", "CORNER", "CENTER_SIZE", "CORNER_SIZE"}, Code::kCorner);
   CheckAtLeast(params, "code_type", static_cast<int>(code), 1);
@@ -150,8 +150,8 @@ class DetectionOutput final : public Builtin {
       suppressor_.Restart(overlap_);
       for (const auto [score, prior] : candidates_[label]) {
         if (suppressor_.kept() == keep_top_k_) break;  // No later one could be among the best.
-        const std::ptrdiff_t place = prior * boxes_per_prior() + (share_location_ ? 0 : label);
-        const Box box = coding_.Decode(offsets + 4 * place, priors + std::ptrdiff_t{4} * prior,
+        const std::ptrdiff_t index = prior * boxes_per_prior() + (share_location_ ? 0 : label);
+        const Box box = coding_.Decode(offsets + 4 * index, priors + std::ptrdiff_t{4} * prior,
                                        static_cast<int>(4 * priors_));
         if (suppressor_.Admit(box)) detections_.push_back({label, score, box});
       }

@@ -8,9 +8,9 @@
 namespace infer::layers::interp {
 namespace {
 
-/// DeepLab's and PSPNet's bilinear resizing, which keeps the corner pixels in place. The size comes
-/// from `height` and `width`, from `shrink_factor` and `zoom_factor`, or from a second bottom.
-/// Negative pads crop the input first.
+/// DeepLab's and PSPNet's bilinear resizing, which keeps the corner pixels in coordinate. The size
+/// comes from `height` and `width`, from `shrink_factor` and `zoom_factor`, or from a second
+/// bottom. Negative pads crop the input first.
 class Interp final : public Lowered {
  public:
   explicit Interp(const Params& layer) : params_(layer.block("interp_param")) {
@@ -67,9 +67,9 @@ class Interp final : public Lowered {
     const float step = output > 1 ? static_cast<float>(last) / static_cast<float>(output - 1) : 0;
     std::vector<plan::Blend> blends(output);
     for (int i = 0; i < output; ++i) {
-      const float place = step * static_cast<float>(i);
-      const int first = static_cast<int>(std::min<double>(place, last));
-      blends[i] = {first - pad_begin_, first < last ? place - static_cast<float>(first) : 0};
+      const float coordinate = step * static_cast<float>(i);
+      const int first = static_cast<int>(std::min<double>(coordinate, last));
+      blends[i] = {first - pad_begin_, first < last ? coordinate - static_cast<float>(first) : 0};
     }
     return blends;
   }

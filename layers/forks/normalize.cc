@@ -1,8 +1,8 @@
 #include <cmath>
 #include <utility>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers::normalize {
 namespace {
@@ -32,7 +32,7 @@ class Normalize final : public Lowered {
   void Forward_cpu(Bottoms bottom, Tops top) override {
     const float* x = bottom[0]->cpu_data();
     float* y = top[0]->mutable_cpu_data();
-    const auto blob = Sandwich::Of(*bottom[0], axes_.first, axes_.end);
+    const auto blob = AxisSplit::Of(*bottom[0], axes_.first, axes_.end);
     for (int o = 0; o < blob.outer; ++o) {
       for (int i = 0; i < blob.inner; ++i) {
         double squares = eps_;
@@ -44,16 +44,16 @@ class Normalize final : public Lowered {
       }
     }
     const float* scales = weight(0).cpu_data();
-    Sandwich::Of(*top[0], 1).ForEach([&](int i, int channel) {
+    AxisSplit::Of(*top[0], 1).ForEach([&](int i, int channel) {
       y[i] *= scales[shared_ ? 0 : channel];
     });
   }
 
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    const plan::Tensor unit = plan.Along(bottom[0], axes_, plan::Normalize{eps_});
+    const plan::Tensor unit = plan.PerChannel(bottom[0], axes_, plan::Normalize{eps_});
     const std::span scales = weight(0).cpu_span();
     plan::Affine scale{{scales.begin(), scales.end()}, std::vector<float>(scales.size())};
-    top[0] = shared_ ? plan.Map(unit, {}, scales[0]) : plan.Along(unit, {}, std::move(scale));
+    top[0] = shared_ ? plan.Map(unit, {}, scales[0]) : plan.PerChannel(unit, {}, std::move(scale));
   }
 
  private:

@@ -124,7 +124,7 @@ class PriorBox final : public Lowered {
   }
 
   void Lower(plan::Builder& plan, Operands /*bottom*/, Results top) const override {
-    top[0] = plan.Known(top[0].shape, Boxes());
+    top[0] = plan.Literal(top[0].shape, Boxes());
   }
 
  private:

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/fields.hpp"
 #include "layers/common/regions.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers::psroi_pooling {
 namespace {
@@ -31,10 +31,10 @@ class PsroiPooling final : public RegionPooling {
   }
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
-    const auto maps = Sandwich::Of(*bottom[0], 1);
+    const auto maps = AxisSplit::Of(*bottom[0], 1);
     const int height = bottom[0]->height();
     const int width = bottom[0]->width();
-    const auto pooled = Sandwich::Of(*top[0], 1);
+    const auto pooled = AxisSplit::Of(*top[0], 1);
     const float* x = bottom[0]->cpu_data();
     float* y = top[0]->mutable_cpu_data();
     for (int r = 0; r < pooled.outer; ++r) {

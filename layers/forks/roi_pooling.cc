@@ -3,9 +3,9 @@
 #include <limits>
 #include <vector>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/fields.hpp"
 #include "layers/common/regions.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers::roi_pooling {
 namespace {
@@ -28,7 +28,7 @@ class RoiPooling final : public RegionPooling {
   void Forward_cpu(Bottoms bottom, Tops top) override {
     const Blob& maps = *bottom[0];
     PutChannelsLast(maps);
-    const auto pooled = Sandwich::Of(*top[0], 1);
+    const auto pooled = AxisSplit::Of(*top[0], 1);
     float* y = top[0]->mutable_cpu_data();
     for (int r = 0; r < pooled.outer; ++r) {
       const auto [picture, box] = ReadRegion(bottom, r);
@@ -49,7 +49,7 @@ class RoiPooling final : public RegionPooling {
  private:
   /// A bin has few cells and many channels, so only a loop over the channels fills vectors.
   void PutChannelsLast(const Blob& maps) {
-    const auto from = Sandwich::Of(maps, 1);
+    const auto from = AxisSplit::Of(maps, 1);
     const float* x = maps.cpu_data();
     cells_.resize(maps.count());
     auto next = cells_.begin();

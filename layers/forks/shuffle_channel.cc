@@ -1,7 +1,7 @@
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/sandwich.hpp"
 
 namespace infer::layers::shuffle_channel {
 namespace {
@@ -21,7 +21,7 @@ class ShuffleChannel final : public Lowered {
   }
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
-    const auto blob = Sandwich::Of(*bottom[0], 1);
+    const auto blob = AxisSplit::Of(*bottom[0], 1);
     const float* x = bottom[0]->cpu_data();
     float* y = top[0]->mutable_cpu_data();
     blob.ForEach([&](int i, int c) {
@@ -31,7 +31,7 @@ class ShuffleChannel final : public Lowered {
   }
 
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Along(bottom[0], {}, plan::Shuffle{groups_});
+    top[0] = plan.PerChannel(bottom[0], {}, plan::Shuffle{groups_});
   }
 
  private:

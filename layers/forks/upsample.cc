@@ -68,16 +68,16 @@ class Upsample final : public Lowered {
   bool handles_indices() const override { return has_mask_; }
 
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = has_mask_ ? plan.PutAt(bottom[0], bottom[1], {Complain}, top[0].shape)
+    top[0] = has_mask_ ? plan.Scatter(bottom[0], bottom[1], {Complain}, top[0].shape)
                        : plan.Resize(bottom[0], Tables(top[0].shape));
   }
 
  private:
-  static std::string Complain(float place, int pixels) {
+  static std::string Complain(float index, int pixels) {
     return fmt::format(
         "the mask points at pixel {} of {}; make the size that of the Pooling's input, with "
         "upsample_h and upsample_w",
-        place, pixels);
+        index, pixels);
   }
 
   plan::Resample Tables(const Shape& out) const {

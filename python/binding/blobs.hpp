@@ -8,8 +8,8 @@
 
 namespace infer::python {
 
-/// The NumPy views of one engine's blobs. A C++ pointer pins its blob for good, since nobody knows
-/// when it is dropped. A view is seen to die, so the plan can have the blob back.
+/// The NumPy views of one engine's blobs. A C++ pointer pins its blob permanently, since nobody
+/// knows when it is dropped. A view is seen to die, so the plan can have the blob back.
 class Views {
  public:
   /// Writable. It keeps its memory alive, and nothing else.

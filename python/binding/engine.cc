@@ -110,7 +110,7 @@ nb::list Layers(const Session& self) {
 }
 
 /// Gives an input the shape and the values of a dense array of floats, and returns false for any
-/// other object. A Forward leaves Python's code out of the caches, so this spares it many steps.
+/// other object. It saves many calls in Python, whose code a Forward evicts from the caches.
 bool Feed(Session& self, std::size_t input, nb::handle array) {
   Py_buffer buffer;
   if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) {

@@ -31,7 +31,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);  // A Net that lives until the program ends is no fault.
   PyObject* error = PyErr_NewExceptionWithDoc(
       "infer.Error",
-      "What the engine refuses. The message names the file, the place and the cause.",
+      "What the engine refuses. The message names the file, the location and the cause.",
       PyExc_RuntimeError, nullptr);
   if (error == nullptr) throw nb::python_error();
   module.attr("Error") = nb::handle(error);

@@ -15,7 +15,7 @@ namespace infer::python {
 
 /// Runs `work` without the GIL, and lets the Python layers that it reaches call `host`, an
 /// `infer._layer.Host`. Their objects belong to it and not to C++, so that the garbage collector
-/// sees every reference. What one of them raises comes out as itself, with its place as a note.
+/// sees every reference. What one of them raises comes out as itself, with its location as a note.
 void RunWithHost(nb::handle host, const std::shared_ptr<Views>& views,
                  const std::function<void()>& work);
 

@@ -49,7 +49,7 @@ Factory: TypeAlias = Callable[[Params], Layer | None]
 
 
 class Host:
-    """Holds one engine's Python layers, by their place in it, and takes the engine's calls."""
+    """Holds one engine's Python layers, by their index in it, and takes the engine's calls."""
 
     def __init__(self, factories: Mapping[str, Factory]) -> None:
         self.factories = dict(factories)

@@ -76,7 +76,7 @@ class Net:
         """Reads a prototxt and a caffemodel, each given as a path or as its contents in bytes.
 
         Args:
-            device: "cpu", "gpu" or "gpu:N", for good. Without one it follows `set_mode_gpu`.
+            device: "cpu", "gpu" or "gpu:N" fixes the device. Otherwise it follows `set_mode_gpu`.
             threads: CPU threads. 0 means one for each core that the process may use.
             precision: Of the arithmetic on a GPU.
             tune: On a GPU, time the methods for each step, and keep the winners for later runs.

@@ -31,8 +31,8 @@ std::size_t EditDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-LocatedError::LocatedError(std::string_view place, std::string_view cause)
-    : Error(Printable(fmt::format("{}: {}", place, cause))) {}
+LocatedError::LocatedError(std::string_view location, std::string_view cause)
+    : Error(Printable(fmt::format("{}: {}", location, cause))) {}
 
 std::string_view Closest(std::string_view word, std::span<const std::string> candidates) {
   constexpr std::size_t kLongestName = 200;  // The comparison is quadratic.

@@ -14,31 +14,31 @@ namespace infer::internal {
 /// An Error whose message already says where. Names in it are made Printable.
 class LocatedError : public Error {
  public:
-  LocatedError(std::string_view place, std::string_view cause);
+  LocatedError(std::string_view location, std::string_view cause);
 };
 
 /// The prototxt does not say how large an input is, and neither has the caller.
 struct UnsizedInput : LocatedError {
-  UnsizedInput(std::string_view place, std::string name)
-      : LocatedError(place, "the size of \"" + name +
-                                "\" is not in the prototxt; give it with -shape " + name +
-                                "=N,C,H,W, or in NetOptions::input_shapes"),
+  UnsizedInput(std::string_view location, std::string name)
+      : LocatedError(location, "the size of \"" + name +
+                                   "\" is not in the prototxt; give it with -shape " + name +
+                                   "=N,C,H,W, or in NetOptions::input_shapes"),
         blob(std::move(name)) {}
 
   std::string blob;
 };
 
-/// Calls `action`. If it throws something that does not say where, puts `place` in front.
+/// Calls `action`. If it throws something that does not say where, puts `location` in front.
 template <class Action>
-decltype(auto) At(std::string_view place, Action&& action) {
+decltype(auto) At(std::string_view location, Action&& action) {
   try {
     return action();
   } catch (const LocatedError&) {
     throw;
   } catch (const std::bad_alloc&) {
-    throw LocatedError(place, "out of memory");
+    throw LocatedError(location, "out of memory");
   } catch (const std::exception& error) {
-    throw LocatedError(place, error.what());
+    throw LocatedError(location, error.what());
   }
 }
 

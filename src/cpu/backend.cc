@@ -27,7 +27,9 @@ std::size_t L2Bytes() {
   return kTypical;
 }
 
-bool Pipes(const Task& task) { return task.output.place.space == plan::Placement::Space::kPipe; }
+bool Pipes(const Task& task) {
+  return task.output.placement.space == plan::Placement::Space::kPipe;
+}
 
 std::unique_ptr<Step> MakeStep(const Task& task) {
   const plan::Op& op = task.op;
@@ -38,7 +40,7 @@ std::unique_ptr<Step> MakeStep(const Task& task) {
   if (op.is<plan::Lrn>() || op.is<plan::Softmax>() || op.is<plan::Normalize>())
     return MakeNormalization(task);
   if (op.is<plan::Locate>() || op.is<plan::Scatter>() || op.is<plan::Unpool>())
-    return MakePlacesStep(task);
+    return MakeMaskStep(task);
   if (op.is<plan::Cell>()) return MakeCell(task);
   return MakeMove(task);
 }

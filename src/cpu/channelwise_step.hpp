@@ -32,7 +32,7 @@ class ChannelwiseStep : public RowStep {
         rows * parts, taps * out().w * out().c / parts / 4 + 1, [&](Range pieces, int thread) {
           for (int piece = pieces.begin; piece < pieces.end; ++piece) {
             const int row = piece / parts;
-            const Range part = Range::Part(grains, parts, piece % parts);
+            const Range part = Range::Chunk(grains, parts, piece % parts);
             MakeRow(row, {part.begin * kChannelGrain, std::min(part.end * kChannelGrain, out().c)},
                     lines(context), whole.From(std::ptrdiff_t{row} * out().w),
                     context.scratch + thread * band_scratch(1));

@@ -63,7 +63,7 @@ class Chooser {
     const plan::Convolution* own = convolution(op);
     if (own == nullptr)
       return graph_.ops[op].is<plan::Pooling>() || graph_.ops[op].is<plan::Affine>();
-    return !own->backward && !SuitsVectorProduct(*own, in(op), out(op), machine_) &&
+    return !own->transposed && !SuitsVectorProduct(*own, in(op), out(op), machine_) &&
            ChooseWinograd(*own, in(op), out(op), rectified_[graph_.ops[op].inputs[0]],
                           machine_.kernels) == nullptr;
   }

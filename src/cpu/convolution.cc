@@ -40,7 +40,7 @@ Sink ConvolutionSink(const Context& context, const Task& task) {
 bool SuitsDepthwise(const plan::Convolution& convolution, const plan::Extent& in,
                     const plan::Extent& out, const Kernels& kernels) {
   const int depth = in.c / convolution.groups;
-  const int most = convolution.backward ? 1 : std::min(kernels.lanes, 8);
+  const int most = convolution.transposed ? 1 : std::min(kernels.lanes, 8);
   return convolution.groups > 1 && in.c == out.c && depth <= most &&
          std::has_single_bit(static_cast<unsigned>(depth));
 }
@@ -50,7 +50,7 @@ bool SuitsVectorProduct(const plan::Convolution& convolution, const plan::Extent
   constexpr int kLeastOutputs = 256;  // Shorter rows are prefetched, whether skipped or not.
   const plan::Slide none;
   return in.pixels() == 1 && convolution.window.y == none && convolution.window.x == none &&
-         convolution.groups == 1 && !convolution.backward && out.c >= kLeastOutputs &&
+         convolution.groups == 1 && !convolution.transposed && out.c >= kLeastOutputs &&
          sizeof(float) * in.c * out.c > machine.l2_bytes;
 }
 
@@ -66,8 +66,8 @@ const WinogradKernels* ChooseWinograd(const plan::Convolution& convolution, cons
   const auto& [y, x] = convolution.window;
   const int depth = in.c / convolution.groups;
   const int outputs = out.c / convolution.groups;
-  if (convolution.backward || depth == 1 || y.kernel != x.kernel || y.stride > 1 || x.stride > 1 ||
-      SuitsDepthwise(convolution, in, out, kernels)) {
+  if (convolution.transposed || depth == 1 || y.kernel != x.kernel || y.stride > 1 ||
+      x.stride > 1 || SuitsDepthwise(convolution, in, out, kernels)) {
     return nullptr;
   }
 
@@ -98,8 +98,8 @@ std::unique_ptr<Step> MakeConvolution(const Task& task) {
   const auto& convolution = task.as<plan::Convolution>();
   const Operand& in = task.inputs[0];
   if (SuitsDepthwise(convolution, in, task.output, task.machine.kernels))
-    return (convolution.backward ? MakeDepthwiseDeconvolution : MakeDepthwiseConvolution)(task);
-  if (convolution.backward) return MakeBackwardConvolution(task);
+    return (convolution.transposed ? MakeDepthwiseDeconvolution : MakeDepthwiseConvolution)(task);
+  if (convolution.transposed) return MakeTransposedConvolution(task);
   if (SuitsVectorProduct(convolution, in, task.output, task.machine))
     return MakeVectorProduct(task);
   const WinogradKernels* winograd =

@@ -31,7 +31,7 @@ std::unique_ptr<Step> MakeDirectConvolution(const Task& task);
 std::unique_ptr<Step> MakeDepthwiseConvolution(const Task& task);
 
 std::unique_ptr<Step> MakeVectorProduct(const Task& task);
-std::unique_ptr<Step> MakeBackwardConvolution(const Task& task);
+std::unique_ptr<Step> MakeTransposedConvolution(const Task& task);
 std::unique_ptr<Step> MakeDepthwiseDeconvolution(const Task& task);
 std::unique_ptr<Step> MakeWinogradConvolution(const Task& task, const WinogradKernels& transforms);
 

@@ -59,7 +59,7 @@ class DirectConvolution final : public RowStep {
     // Zero times infinity is NaN, and must not be skipped.
     finite_ = std::ranges::count(std::span(filters_.packed() + size, panels_.size()), 0.0F) == 0;
     if (!IsLarge(task())) return;
-    filters_.Shed(
+    filters_.ReleaseValues(
         [panels = panels_, taps = std::size_t{1} * filters_.taps(), depth = filters_.depth()](
             const float* packed, int output, float* filter, std::ptrdiff_t step) {
           const Panel& panel =
@@ -83,7 +83,7 @@ class DirectConvolution final : public RowStep {
       const int chunk = by_chunk_ ? index / blocks_ : index % chunks_;
       const int first = block * block_pixels_;
       RunBlock({first, first + std::min(block_pixels_, out().pixels() - first)},
-               Range::Part(static_cast<int>(strips_.size()), chunks_, chunk), lines(context),
+               Range::Chunk(static_cast<int>(strips_.size()), chunks_, chunk), lines(context),
                whole.From(first), scratch(thread));
     });
   }
@@ -94,7 +94,7 @@ class DirectConvolution final : public RowStep {
     const int blocks = CeilDiv(pixels, most_pixels_);
     Forget(band.scratch);
     for (int block = 0; block < blocks; ++block) {
-      const Range part = Range::Part(pixels, blocks, block);
+      const Range part = Range::Chunk(pixels, blocks, block);
       RunBlock({first + part.begin, first + part.end}, {0, static_cast<int>(strips_.size())},
                band.in, band.sink.From(part.begin), band.scratch);
     }
@@ -214,7 +214,7 @@ class DirectConvolution final : public RowStep {
     const int joined = std::min(regular, count * sparse.max_panels);
     for (int first = 0; first < std::ssize(panels_); first += in_group) {
       for (int i = 0; i < count; ++i) {
-        const Range part = Range::Part(joined, count, i);
+        const Range part = Range::Chunk(joined, count, i);
         strips_.push_back({first + part.begin, first + part.end});
       }
       for (int i = first + joined; i < first + in_group; ++i) strips_.push_back({i, i + 1});

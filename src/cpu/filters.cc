@@ -69,7 +69,7 @@ bool Filters::Read(const Panel& panel, float* buffer,
   bool finite = true;
   for (int input = 0; input < depth(); input += inputs_in_read()) {
     const int inputs = std::min(inputs_in_read(), depth() - input);
-    if (convolution().transposed) {
+    if (convolution().inputs_first) {
       const Source rows = Source{raw(), task_.output.c}.From(input, panel.first_output);
       for (std::ptrdiff_t row = 0; row < inputs; ++row)
         std::copy_n(rows.at(row), panel.columns, values + row * panel.width);
@@ -99,14 +99,15 @@ void Filters::Pack(const std::string& layout, std::size_t size,
   raw_.reset();
 }
 
-void Filters::Shed(Unpack unpack) const {
-  convolution().weights->Shed([unpack = std::move(unpack), packed = packed_, count = count(),
-                               outputs = task_.output.c, transposed = convolution().transposed] {
+void Filters::ReleaseValues(Unpack unpack) const {
+  convolution().weights->ReleaseValues([unpack = std::move(unpack), packed = packed_,
+                                        count = count(), outputs = task_.output.c,
+                                        inputs_first = convolution().inputs_first] {
     const std::shared_ptr<float> raw = internal::AllocateWeights(count);
-    const std::size_t apart = transposed ? 1 : count / outputs;
+    const std::size_t apart = inputs_first ? 1 : count / outputs;
     for (int output = 0; output < outputs; ++output) {
       unpack(static_cast<const float*>(packed.get()), output, raw.get() + output * apart,
-             transposed ? outputs : 1);
+             inputs_first ? outputs : 1);
     }
     return raw;
   });

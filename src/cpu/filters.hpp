@@ -67,7 +67,7 @@ class Filters {
 
   /// After Pack, and if nothing was folded: lets the raw weights go, as they can be had again.
   /// `unpack` outlives the step, and so must not refer to it.
-  void Shed(Unpack unpack) const;
+  void ReleaseValues(Unpack unpack) const;
 
  private:
   const plan::Convolution& convolution() const { return task_.as<plan::Convolution>(); }

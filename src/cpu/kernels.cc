@@ -30,8 +30,8 @@
 
 #include "src/cpu/kernels/depthwise-inl.hpp"
 #include "src/cpu/kernels/elementwise-inl.hpp"
+#include "src/cpu/kernels/masks-inl.hpp"
 #include "src/cpu/kernels/normalize-inl.hpp"
-#include "src/cpu/kernels/places-inl.hpp"
 #include "src/cpu/kernels/pooling-inl.hpp"
 #include "src/cpu/kernels/sparse-inl.hpp"
 #include "src/cpu/kernels/vector_product-inl.hpp"

@@ -111,13 +111,13 @@ struct WindowRow {
 };
 
 /// One row of a Locate's or an Unpool's results, each of which looks at a rectangle of the inputs.
-struct PlacesRow {
-  Source values;  // The picture's first pixel.
-  Source places;  // Likewise, for an Unpool.
+struct MaskRow {
+  Source values;   // The picture's first pixel.
+  Source indices;  // Likewise, for an Unpool.
   int in_width;
   plan::Interval rows;
   const plan::Interval* columns;  // One for each result.
-  int first_place;                // That of the first result.
+  int first_index;                // That of the first result.
   int width;
   int channels;
   Sink sink;
@@ -191,8 +191,8 @@ struct Kernels {
   /// Channel c of pixel p of `in` becomes channel p of pixel c.
   void (*transpose)(Source in, int pixels, int channels, const Sink& sink);
 
-  void (*locate)(const PlacesRow& row);
-  void (*unpool)(const PlacesRow& row);
+  void (*locate)(const MaskRow& row);
+  void (*unpool)(const MaskRow& row);
   void (*cell)(const CellStreams& job);
   /// Deals out each pixel's `groups` runs of channels in turn.
   void (*shuffle)(Source in, int pixels, int groups, int group_size, const Sink& sink);

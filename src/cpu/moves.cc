@@ -118,7 +118,7 @@ class Copy final : public Step {
 
   void Run(const Context& context) const override {
     for (const auto& [from, to] : moves_) {
-      CopyPixels(context, context.source(from), {context.address(to), to.place.stride},
+      CopyPixels(context, context.source(from), {context.address(to), to.placement.stride},
                  from.pixels(), from.c);
     }
   }

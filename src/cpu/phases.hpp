@@ -9,8 +9,8 @@
 
 namespace infer::cpu {
 
-/// The taps of one axis of a deconvolution, sorted by *phase*: output places that leave the same
-/// remainder when divided by the stride are all reached through the same taps.
+/// The taps of one axis of a deconvolution, sorted by *phase*: output coordinates that leave the
+/// same remainder when divided by the stride are all reached through the same taps.
 class Phases {
  public:
   struct Phase {
@@ -44,14 +44,14 @@ class Phases {
     }
   }
 
-  const Phase& of(std::ptrdiff_t place) const {
-    const auto found = phases_.find((place + slide_.pad) % slide_.stride);
+  const Phase& of(std::ptrdiff_t coordinate) const {
+    const auto found = phases_.find((coordinate + slide_.pad) % slide_.stride);
     return found != phases_.end() ? found->second : none_;
   }
 
-  /// The input place that reaches `place` through `tap`, which is of its phase.
-  std::ptrdiff_t Source(std::ptrdiff_t place, std::ptrdiff_t tap) const {
-    return (place + slide_.pad - tap * slide_.dilation) / slide_.stride;
+  /// The input coordinate that reaches `coordinate` through `tap`, which is of its phase.
+  std::ptrdiff_t Source(std::ptrdiff_t coordinate, std::ptrdiff_t tap) const {
+    return (coordinate + slide_.pad - tap * slide_.dilation) / slide_.stride;
   }
 
  private:

@@ -59,7 +59,7 @@ void Pipeline::Run(const Context& context, std::vector<double>* seconds) const {
   const internal::Stopwatch watch;
   context.pool.ForEach(threads == 1 ? 1 : parts, [&](int part, int thread) {
     Make(worker(thread), size() - 1,
-         threads == 1 ? Range{0, rows} : Range::Part(rows, parts, part));
+         threads == 1 ? Range{0, rows} : Range::Chunk(rows, parts, part));
   });
   if (seconds == nullptr) return;
 

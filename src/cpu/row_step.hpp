@@ -23,8 +23,8 @@ struct VisibleRows {
   int first;           // Of the window's rows.
   int count;
 
-  VisibleRows(const plan::Slide& slide, int place, int height)
-      : top(std::ptrdiff_t{place} * slide.stride - slide.pad) {
+  VisibleRows(const plan::Slide& slide, int coordinate, int height)
+      : top(std::ptrdiff_t{coordinate} * slide.stride - slide.pad) {
     const auto rows_above = [&](std::ptrdiff_t row) {
       const auto rows =
           CeilDiv<std::ptrdiff_t>(std::max<std::ptrdiff_t>(row - top, 0), slide.dilation);

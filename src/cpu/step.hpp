@@ -32,8 +32,8 @@ struct Range {
   int begin = 0;
   int end = 0;
 
-  /// Part `index` of `total` things that are cut into `parts` nearly equal parts.
-  static Range Part(std::int64_t total, int parts, int index) {
+  /// Chunk `index` of `total` things that are cut into `parts` nearly equal chunks.
+  static Range Chunk(std::int64_t total, int parts, int index) {
     return {static_cast<int>(total * index / parts), static_cast<int>(total * (index + 1) / parts)};
   }
 
@@ -66,17 +66,17 @@ struct Context {
 
   /// A piped value has no address, and what this gives for it must not be used.
   float* address(const Operand& value) const {
-    return (value.place.space == plan::Placement::Space::kSaved ? saved : arena) +
-           value.place.offset;
+    return (value.placement.space == plan::Placement::Space::kSaved ? saved : arena) +
+           value.placement.offset;
   }
 
-  Source source(const Operand& value) const { return {address(value), value.place.stride}; }
+  Source source(const Operand& value) const { return {address(value), value.placement.stride}; }
 
   /// The task's output, through its activation.
   Sink sink(const Task& task) const {
     const plan::Activation& activation = task.op.activation;
     return {.data = address(task.output),
-            .stride = task.output.place.stride,
+            .stride = task.output.placement.stride,
             .activation = activation.kind,
             .low = activation.low,
             .high = activation.high,
@@ -95,7 +95,7 @@ struct Context {
     const auto parts =
         static_cast<int>(std::clamp<std::int64_t>(count * cost / kWorthAHandOver, 1, most));
     pool.ForEach(parts,
-                 [&](int part, int thread) { body(Range::Part(count, parts, part), thread); });
+                 [&](int part, int thread) { body(Range::Chunk(count, parts, part), thread); });
   }
 };
 
@@ -137,7 +137,7 @@ std::unique_ptr<Step> MakeConvolution(const Task& task);
 std::unique_ptr<Step> MakeResample(const Task& task);
 std::unique_ptr<Step> MakePooling(const Task& task);
 std::unique_ptr<Step> MakeCell(const Task& task);
-std::unique_ptr<Step> MakePlacesStep(const Task& task);     // Locate, Scatter, Unpool.
+std::unique_ptr<Step> MakeMaskStep(const Task& task);       // Locate, Scatter, Unpool.
 std::unique_ptr<Step> MakeElementwise(const Task& task);    // Affine, Eltwise.
 std::unique_ptr<Step> MakeNormalization(const Task& task);  // Lrn, Softmax, Normalize.
 std::unique_ptr<Step> MakeMove(const Task& task);           // All the others.

@@ -8,7 +8,7 @@ namespace infer::cpu {
 namespace {
 
 /// One pixel times a large matrix, which takes as long as the weights take to come from memory.
-/// They are stored a whole row for each input, so that an input of zero spares reading its row.
+/// They are stored a whole row for each input, so that the row of a zero input need not be read.
 class VectorProduct final : public Step {
  public:
   explicit VectorProduct(const Task& task)
@@ -30,11 +30,12 @@ class VectorProduct final : public Step {
       });
     });
     finite_ = std::ranges::count(std::span(filters_.packed() + size, bands), 0.0F) == 0;
-    filters_.Shed([inputs = std::size_t{1} * in().c, stride = stride_](
-                      const float* packed, int output, float* filter, std::ptrdiff_t step) {
-      for (std::size_t i = 0; i < inputs; ++i, filter += step)
-        *filter = packed[i * stride + output];
-    });
+    filters_.ReleaseValues(
+        [inputs = std::size_t{1} * in().c, stride = stride_](const float* packed, int output,
+                                                             float* filter, std::ptrdiff_t step) {
+          for (std::size_t i = 0; i < inputs; ++i, filter += step)
+            *filter = packed[i * stride + output];
+        });
   }
 
   void Run(const Context& context) const override {
@@ -44,7 +45,7 @@ class VectorProduct final : public Step {
     const int parts = std::clamp(lines / kLeastLines, 1, threads());
     const Sink whole = ConvolutionSink(context, task());
     context.pool.ForEach(parts, [&](int index, int /*thread*/) {
-      const Range part = Range::Part(lines, parts, index);
+      const Range part = Range::Chunk(lines, parts, index);
       const int first = part.begin * kLine;
       kernels().vector_product(
           {.inputs = context.source(in()).data,
@@ -65,7 +66,7 @@ class VectorProduct final : public Step {
   /// Returns whether the band's weights are finite.
   bool PackBand(int first, int rows, float* packed) const {
     const Sink band = Sink{packed, static_cast<std::ptrdiff_t>(stride_)}.From(first);
-    if (task().as<plan::Convolution>().transposed) {
+    if (task().as<plan::Convolution>().inputs_first) {
       const Source weights = Source{filters_.raw(), out().c}.From(first);
       for (int row = 0; row < rows; ++row) std::copy_n(weights.at(row), out().c, band.at(row));
     } else {

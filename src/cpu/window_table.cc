@@ -11,7 +11,7 @@ WindowTable::WindowTable(const Task& task)
       depth_(in_.c / task.as<plan::Convolution>().groups) {
   // With few channels, a row of the window, which is contiguous, makes a better run than a pixel.
   constexpr int kFewChannels = 16;
-  if (depth_ < kFewChannels && depth_ == in_.place.stride && window_.x.dilation == 1)
+  if (depth_ < kFewChannels && depth_ == in_.placement.stride && window_.x.dilation == 1)
     run_ = window_.x.kernel;
   runs_ = window_.y.kernel * window_.x.kernel / run_;
   zeros_.resize(static_cast<std::size_t>(in_.c) * run_);

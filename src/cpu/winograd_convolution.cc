@@ -122,7 +122,7 @@ class WinogradConvolution final : public Step {
 
   Block OpenBlock(int index, float* scratch) const {
     float* products = scratch + points_ * plane(in_stride_);
-    const Range tiles = Range::Part(tiles_, blocks_, index);
+    const Range tiles = Range::Chunk(tiles_, blocks_, index);
     return {tiles.begin, tiles.size(), scratch, products,
             reinterpret_cast<const float**>(products + points_ * plane(out_stride_))};
   }

@@ -69,7 +69,7 @@ class GraphBuilder {
         .Set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, spec_.stride)
         .Set(CUDNN_ATTR_CONVOLUTION_DILATIONS, spec_.dilation)
         .Finalize();
-    if (spec_.backward) {
+    if (spec_.transposed) {
       operations_.emplace_back(CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR)
           .Set(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC, convolution)
           .Set(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY, Stored(kX, spec_.x))

@@ -77,7 +77,7 @@ LayerSpec ReadLayerSpec(const std::shared_ptr<ParamsBlock>& block) {
   LayerSpec spec{.name = unnamed.get<std::string>("name", ""),
                  .type = unnamed.require<std::string>("type")};
   spec.block = block->Copy(fmt::format(R"(layer "{}" ({}))", spec.name, spec.type));
-  spec.place = spec.block->Place(block->line);
+  spec.location = spec.block->Location(block->line);
 
   const Params layer = View(spec.block);
   spec.bottoms = layer.list<std::string>("bottom");

@@ -25,7 +25,7 @@ struct LayerSpec {
   std::vector<std::string> tops{};
   std::vector<WeightSpec> weights{};
   std::vector<float> loss_weights{};
-  std::string place{};  // `deploy.prototxt:12: layer "pool1" (Pooling)`.
+  std::string location{};  // `deploy.prototxt:12: layer "pool1" (Pooling)`.
   std::shared_ptr<const internal::ParamsBlock> block{};
   bool inserted = false;  // Added by the engine, and not in the file.
 

@@ -77,7 +77,7 @@ struct Spelling<T> {
   const std::string found = field.block    ? "a block"
                             : field.quoted ? fmt::format(R"(the string "{}")", field.value)
                                            : field.value;
-  throw LocatedError(block.Place(field.line),
+  throw LocatedError(block.Location(field.line),
                      fmt::format(R"("{}" must be {}, not {})", field.name, wanted, found));
 }
 
@@ -111,7 +111,7 @@ std::vector<const ParamsField*> TakeAll(const ParamsBlock& block, std::string_vi
 const ParamsField* TakeOne(const ParamsBlock& block, std::string_view name) {
   const auto found = TakeAll(block, name);
   if (found.size() > 1) {
-    throw LocatedError(block.Place(found[1]->line),
+    throw LocatedError(block.Location(found[1]->line),
                        fmt::format(R"("{}" may be given only once, and already is on line {})",
                                    name, found[0]->line));
   }
@@ -203,17 +203,17 @@ void Params::Ignore(std::initializer_list<std::string_view> names) const {
 
 void Params::Fail(std::string_view name, std::string_view message) const {
   const auto field = std::ranges::find(block_->fields, name, &ParamsField::name);
-  if (field != block_->fields.end()) throw LocatedError(block_->Place(field->line), message);
+  if (field != block_->fields.end()) throw LocatedError(block_->Location(field->line), message);
   // A field that is missing may be there, misspelt; so may its block, or a field that replaces it.
   const ParamsBlock& block = block_->absent_from ? *block_->absent_from : *block_;
   for (const ParamsField& other : block.fields) {
     if (other.taken || std::ranges::count(block.asked, other.name) > 0) continue;
     const std::string_view meant = internal::Closest(other.name, block.asked);
     if (meant.empty()) continue;
-    throw LocatedError(block.Place(other.line),
+    throw LocatedError(block.Location(other.line),
                        fmt::format(R"({}; is "{}" meant to be "{}"?)", message, other.name, meant));
   }
-  throw LocatedError(block_->Place(block_->line), message);
+  throw LocatedError(block_->Location(block_->line), message);
 }
 
 void Params::FailMissing(std::string_view name) const {
@@ -223,7 +223,7 @@ void Params::FailMissing(std::string_view name) const {
 void Params::RejectUnread() const {
   for (const ParamsField& field : block_->fields) {
     if (!field.taken) {
-      throw LocatedError(block_->Place(field.line),
+      throw LocatedError(block_->Location(field.line),
                          fmt::format(R"(unknown field "{}"{})", field.name,
                                      internal::DidYouMean(field.name, block_->asked)));
     }

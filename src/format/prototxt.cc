@@ -14,9 +14,9 @@
 
 namespace infer::internal {
 
-std::string ParamsBlock::Place(int at_line) const {
-  std::string place = at_line > 0 ? fmt::format("{}:{}", origin, at_line) : origin;
-  return subject.empty() ? place : fmt::format("{}: {}", place, subject);
+std::string ParamsBlock::Location(int at_line) const {
+  std::string location = at_line > 0 ? fmt::format("{}:{}", origin, at_line) : origin;
+  return subject.empty() ? location : fmt::format("{}: {}", location, subject);
 }
 
 std::shared_ptr<ParamsBlock> ParamsBlock::Copy(const std::string& new_subject) const {

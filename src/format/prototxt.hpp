@@ -31,7 +31,7 @@ struct ParamsBlock {
   mutable std::vector<std::string> asked{};          // The names that readers looked for.
 
   /// `deploy.prototxt:14: layer "pool1" (Pooling)`. Line 0 stands for the whole file.
-  std::string Place(int at_line) const;
+  std::string Location(int at_line) const;
 
   /// A deep copy whose errors are about `new_subject`.
   std::shared_ptr<ParamsBlock> Copy(const std::string& new_subject) const;

@@ -18,7 +18,7 @@ struct OutOfMemory : Error {
 /// A GPU that has been checked and started. Its copies have finished when they return. Thread-safe.
 class Card final : public internal::DeviceMemory {
  public:
-  /// Throws an Error with the cause and the mend if the GPU cannot be used.
+  /// Throws an Error that says what is wrong and how to fix it, if the GPU cannot be used.
   explicit Card(int ordinal);
 
   int ordinal() const override { return info_.ordinal; }

@@ -42,7 +42,7 @@ struct Fusion {
 /// For cuDNN: y = [ReLU](convolution of x with w [+ z] [+ bias]).
 struct ConvolutionSpec {
   Precision precision = Precision::kFp32;
-  bool backward = false;  // cuDNN's backward-data operation, with x for its dy and y for its dx.
+  bool transposed = false;  // cuDNN's backward-data operation, with x for its dy and y for its dx.
   Layout x{};
   Layout w{};  // Its channels imply the groups.
   Layout y{};

@@ -9,14 +9,14 @@ namespace infer::gpu {
 struct Module {
   Driver* driver = nullptr;
   std::string path{};
-  std::string failure{};  // If there is no driver: the cause and the mend.
+  std::string failure{};  // If there is no driver: what is wrong and how to fix it.
 };
 
 /// Loads the module that INFER_CUDA_MODULE names, or else the libinfer_cuda.so that was built or
 /// installed with this code. It stays loaded, as CUDA does not survive unloading. Thread-safe.
 Module LoadModule();
 
-/// The cause and the mend, given what dlerror said about `path`.
+/// What is wrong and how to fix it, given what dlerror said about `path`.
 std::string ExplainLoadFailure(const std::string& path, const std::string& error,
                                bool built_with_cuda);
 

@@ -39,7 +39,7 @@ class Translator {
                            out_.c,
                            convolution.window,
                            convolution.groups,
-                           convolution.backward,
+                           convolution.transposed,
                            MapOf(in()),
                            MapOf(out_),
                            x(),
@@ -124,11 +124,11 @@ class Translator {
   }
 
   Tensor TensorOf(const plan::Operand& value) const {
-    const std::size_t offset = value.place.offset * (half_ ? 2 : 4);
-    if (frame_ == nullptr) return {Nowhere(offset), value.place.stride, half_};
+    const std::size_t offset = value.placement.offset * (half_ ? 2 : 4);
+    if (frame_ == nullptr) return {Nowhere(offset), value.placement.stride, half_};
     void* space =
-        value.place.space == plan::Placement::Space::kArena ? frame_->arena : frame_->saved;
-    return {static_cast<std::byte*>(space) + offset, value.place.stride, half_};
+        value.placement.space == plan::Placement::Space::kArena ? frame_->arena : frame_->saved;
+    return {static_cast<std::byte*>(space) + offset, value.placement.stride, half_};
   }
 
   const plan::Operand& in(std::size_t index = 0) const { return placed_.inputs[index]; }

@@ -8,12 +8,12 @@ namespace infer::gpu {
 namespace {
 
 bool Overlap(const plan::Operand& a, const plan::Operand& b) {
-  if (a.place.space != b.place.space) return false;
-  if (a.place.offset > b.place.offset) return Overlap(b, a);
-  const std::size_t stride = a.place.stride;
-  const std::size_t distance = b.place.offset - a.place.offset;
+  if (a.placement.space != b.placement.space) return false;
+  if (a.placement.offset > b.placement.offset) return Overlap(b, a);
+  const std::size_t stride = a.placement.stride;
+  const std::size_t distance = b.placement.offset - a.placement.offset;
   if (distance >= (a.pixels() - 1) * stride + a.c) return false;
-  if (a.place.stride != b.place.stride) return true;
+  if (a.placement.stride != b.placement.stride) return true;
   // Slices of one wider value, such as the inputs of a Concat, interleave without touching.
   const std::size_t channel = distance % stride;
   return std::cmp_less(channel, a.c) || channel + b.c > stride;

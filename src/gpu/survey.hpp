@@ -21,7 +21,7 @@ struct Survey {
 
   static Survey Take();
 
-  // Each gives the cause and the mend, starting in lower case; or an empty string if all is well.
+  // Each says what is wrong and how to fix it, starting in lower case, or is empty if all is well.
   std::string WhyNoGpus() const;
   std::string WhyNotVisible(int ordinal) const;
   std::string WhyTooOld(const GpuInfo& gpu) const;

@@ -1,7 +1,7 @@
 #pragma once
 
 // Runs a program that may crash or hang. It is started anew and not merely forked, since the copy
-// of a process with several threads may find any lock taken for good.
+// of a process with several threads may find a lock that is never released.
 
 #include <cstddef>
 #include <optional>

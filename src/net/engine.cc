@@ -27,7 +27,7 @@ Engine::Engine(std::shared_ptr<const format::Model> model, std::vector<LayerFact
       wiring_(*model_, factories_, runtime_),
       weights_(runtime_) {
   for (const Node& node : wiring_.nodes) {
-    At(node.spec().place, [&] { weights_.AddLayer(node.spec(), node.layer()); });
+    At(node.spec().location, [&] { weights_.AddLayer(node.spec(), node.layer()); });
   }
   At(model_->origin,
      [&] { RequireWithinLimit(weights_.parameter_count() * sizeof(float), "the weights"); });

@@ -26,14 +26,14 @@ void CheckCount(std::string_view what, std::size_t count, int least, int most) {
 
 /// As At, for calls into a layer, which may throw anything.
 template <class Action>
-void InLayer(std::string_view place, const Action& action) {
+void InLayer(std::string_view location, const Action& action) {
   try {
-    At(place, action);
+    At(location, action);
   } catch (const std::exception&) {
     throw;
   } catch (...) {
     if (!std::current_exception()) throw;  // Not C++'s: the thread is being cancelled.
-    throw LocatedError(place, "something was thrown that is no std::exception");
+    throw LocatedError(location, "something was thrown that is no std::exception");
   }
 }
 
@@ -58,7 +58,7 @@ Node::Node(int index, const format::LayerSpec& spec, const LayerFactory& factory
     : index_(index), spec_(spec), bottoms_(std::move(bottoms)), tops_(std::move(tops)) {
   for (Slot* top : tops_) top_blobs_.push_back(&top->blob);
   ChooseStandIns(spares);
-  InLayer(spec.place, [&] {
+  InLayer(spec.location, [&] {
     const Params params = spec.NewParams();
     layer_ = factory(params);
     if (!layer_) throw Error("its factory returned no layer");
@@ -78,7 +78,7 @@ Node::Node(int index, const format::LayerSpec& spec, const LayerFactory& factory
   });
   Reshape();
   if (role() == layers::Role::kData && IsUnsized(tops_[0]))
-    throw UnsizedInput(spec.place, spec.tops[0]);
+    throw UnsizedInput(spec.location, spec.tops[0]);
 }
 
 void Node::ChooseStandIns(std::deque<Blob>& spares) {
@@ -125,7 +125,7 @@ double Node::multiply_adds() const { return builtin_ != nullptr ? builtin_->mult
 void Node::Reshape() {
   if (reshaped_ && ShapesUnchanged()) return;
   reshaped_ = false;
-  InLayer(spec_.place, [&] {
+  InLayer(spec_.location, [&] {
     ShapeStandIns();
     layer_->Reshape(bottom_blobs_, top_blobs_);
     for (const auto& [original, top, copy] : stand_ins_) {
@@ -145,9 +145,9 @@ void Node::Forward(gpu::LayerQueue* queue) {
   if (!is_alias()) {
     const auto unsized = std::ranges::find_if(bottoms_, IsUnsized);
     if (builtin_ != nullptr && unsized != bottoms_.end())
-      throw UnsizedInput(spec_.place, (*unsized)->owner->name);
+      throw UnsizedInput(spec_.location, (*unsized)->owner->name);
     VLOG(2) << "plain layer: " << spec_.name;
-    InLayer(spec_.place, [&] {
+    InLayer(spec_.location, [&] {
       ShapeStandIns();
       for (const StandIn& stand_in : stand_ins_)
         CopyValues(*stand_in.original, *stand_in.copy, queue);

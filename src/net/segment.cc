@@ -103,7 +103,7 @@ void Segment::Launch(plan::Program& program, const plan::Bindings& bindings,
     program.Run(bindings, seconds);
   } catch (const plan::LayerFault& fault) {
     const Node* node = *std::ranges::find(nodes_, fault.layer, &Node::index);
-    throw LocatedError(node->spec().place, fault.what());
+    throw LocatedError(node->spec().location, fault.what());
   }
 }
 
@@ -219,7 +219,7 @@ Segment::Lowering Segment::Lower() const {
       bottoms.push_back(builder.Import(blob.shape(), inputs++));
       tops.push_back({blob.shape()});
     }
-    At(node->spec().place, [&] { node->builtin()->Lower(builder, bottoms, tops); });
+    At(node->spec().location, [&] { node->builtin()->Lower(builder, bottoms, tops); });
     auto top = tops.begin();
     for (const Slot* slot : node->tops()) tensors[slot->owner] = std::move(*top++);
     for (; top != tops.end(); ++top) carried.push_back({top->value, node->index()});

@@ -29,15 +29,15 @@ std::deque<Readers> FindReaders(std::vector<LayerSpec>& layers) {
     for (std::string& bottom : layer.bottoms) {
       const auto top = latest.find(bottom);
       if (top == latest.end()) {
-        throw LocatedError(layer.place, fmt::format(R"(no earlier layer has the top "{}"{})",
-                                                    bottom, DidYouMean(bottom, names)));
+        throw LocatedError(layer.location, fmt::format(R"(no earlier layer has the top "{}"{})",
+                                                       bottom, DidYouMean(bottom, names)));
       }
       top->second->push_back(&bottom);
     }
     std::set<std::string_view> replaceable(layer.bottoms.begin(), layer.bottoms.end());
     for (const std::string& top : layer.tops) {
       if (latest.contains(top) && replaceable.erase(top) == 0)
-        throw LocatedError(layer.place, fmt::format(R"(the top "{}" is produced twice)", top));
+        throw LocatedError(layer.location, fmt::format(R"(the top "{}" is produced twice)", top));
       const auto index = static_cast<std::size_t>(&top - layer.tops.data());
       const bool weighted = index < layer.loss_weights.size() && layer.loss_weights[index] != 0;
       latest[top] = &readers.emplace_back(weighted ? 1 : 0, nullptr);
@@ -52,7 +52,7 @@ LayerSpec SplitFor(const LayerSpec& layer, std::size_t top, const Readers& reade
   LayerSpec split{.name = fmt::format("{}_{}_{}_split", layer.tops[top], layer.name, top),
                   .type = "Split",
                   .bottoms = {layer.tops[top]},
-                  .place = layer.place,
+                  .location = layer.location,
                   .block = std::make_shared<ParamsBlock>(),
                   .inserted = true};
   for (std::string* bottom : readers) {
@@ -77,9 +77,10 @@ format::Model InsertSplits(format::Model model) {
       for (const std::string& name : layers.emplace_back(SplitFor(layer, top, *readers)).tops) {
         if (blobs.insert(name).second) continue;
         throw LocatedError(
-            layer.place, fmt::format(R"(the Split that Caffe inserts after it makes a blob "{}", )"
-                                     "but that name is taken; rename the layer",
-                                     name));
+            layer.location,
+            fmt::format(R"(the Split that Caffe inserts after it makes a blob "{}", )"
+                        "but that name is taken; rename the layer",
+                        name));
       }
     }
   }

@@ -224,7 +224,7 @@ void WeightStore::ShareByName(WeightStore& source) {
           return Fits(a->weight.shape(), b->weight.shape());
         })) {
       throw Error(fmt::format(R"(the weights of layer "{}" do not have the shapes that {} needs)",
-                              giver.spec->name, taker->spec->place));
+                              giver.spec->name, taker->spec->location));
     }
     for (std::size_t i = 0; i < giver.held.size(); ++i)
       pairs.emplace_back(taker->held[i], giver.held[i]);
@@ -274,7 +274,7 @@ void WeightStore::RequireGiven(std::size_t first, std::size_t end) const {
   const auto lacking = std::ranges::find_if_not(layers, &LayerWeights::IsGiven);
   if (lacking == layers.end()) return;
   if (last_file_.empty()) {
-    throw LocatedError(lacking->spec->place, "it needs weights, but no caffemodel was loaded");
+    throw LocatedError(lacking->spec->location, "it needs weights, but no caffemodel was loaded");
   }
   const std::vector<std::string> missing = Missing(first, end);
   std::string message = fmt::format("{} has no weights for layer{} {}", last_file_,

@@ -66,9 +66,9 @@ Tensor Builder::Import(const Shape& shape, int slot) {
   return {shape, Add(Input{slot}, {}, ExtentOf(shape))};
 }
 
-Tensor Builder::Known(const Shape& shape, std::vector<float> values) {
+Tensor Builder::Literal(const Shape& shape, std::vector<float> values) {
   const Extent extent{.c = static_cast<int>(values.size())};
-  return {shape, Add(Literal{std::move(values)}, {}, extent)};
+  return {shape, Add(plan::Literal{std::move(values)}, {}, extent)};
 }
 
 Tensor Builder::Resize(const Tensor& x, const Resample& resample) {
@@ -89,12 +89,12 @@ Tensor Builder::LocateMaxima(const Tensor& x, const Window& window, const Shape&
   return {out, Add(Locate{window}, {Convert(x.value, ExtentOf(x.shape))}, ExtentOf(out))};
 }
 
-Tensor Builder::PutAt(const Tensor& x, const Tensor& places, const Scatter& scatter,
-                      const Shape& out) {
-  constexpr int kExactFloats = 1 << 24;  // A higher place may be rounded out of its window.
+Tensor Builder::Scatter(const Tensor& x, const Tensor& indices, const plan::Scatter& scatter,
+                        const Shape& out) {
+  constexpr int kExactFloats = 1 << 24;  // A higher index may be rounded out of its window.
   const Extent from = ExtentOf(x.shape);
   const Extent to = ExtentOf(out);
-  const std::vector inputs = {Convert(x.value, from), Convert(places.value, from)};
+  const std::vector inputs = {Convert(x.value, from), Convert(indices.value, from)};
   const Op& maker = graph_.ops[inputs[1]];  // So far, op i makes value i.
   const auto* locate = std::get_if<Locate>(&maker.primitive);
   if (locate == nullptr || graph_.values[maker.inputs[0]] != to || to.area() > kExactFloats) {
@@ -104,13 +104,14 @@ Tensor Builder::PutAt(const Tensor& x, const Tensor& places, const Scatter& scat
   return {out, Add(std::move(unpool), inputs, to)};
 }
 
-Tensor Builder::Advance(std::span<const Tensor> inputs, const Shape& out) {
+Tensor Builder::RnnCell(std::span<const Tensor> inputs, const Shape& out) {
   std::vector<ValueId> values;
   for (const Tensor& input : inputs) values.push_back(WithChannels(input, {}));
   return {out, Add(Cell{}, std::move(values), ExtentOf(out))};
 }
 
-Tensor Builder::Along(const Tensor& x, Axes channels, Primitive primitive, Activation activation) {
+Tensor Builder::PerChannel(const Tensor& x, Axes channels, Primitive primitive,
+                           Activation activation) {
   const ValueId in = WithChannels(x, channels);
   return {x.shape, Add(std::move(primitive), {in}, graph_.values[in], std::move(activation))};
 }
@@ -146,14 +147,14 @@ Tensor Builder::Permute(const Tensor& x, std::span<const int> order) {
   Tensor result = x;
   std::vector<int> axes(order.size());
   std::iota(axes.begin(), axes.end(), 0);
-  for (int place = 0; place < std::ssize(order); ++place) {
-    const int now = static_cast<int>(std::ranges::find(axes, order[place]) - axes.begin());
-    if (now == place) continue;
-    const ValueId moved = WithChannels(result, {place, now});
+  for (int target = 0; target < std::ssize(order); ++target) {
+    const int now = static_cast<int>(std::ranges::find(axes, order[target]) - axes.begin());
+    if (now == target) continue;
+    const ValueId moved = WithChannels(result, {target, now});
     const Extent extent = graph_.values[moved];
     result.value = Add(View{}, {moved}, {.n = extent.pixels(), .c = extent.c});
-    std::rotate(axes.begin() + place, axes.begin() + now, axes.end());
-    std::rotate(result.shape.begin() + place, result.shape.begin() + now, result.shape.end());
+    std::rotate(axes.begin() + target, axes.begin() + now, axes.end());
+    std::rotate(result.shape.begin() + target, result.shape.begin() + now, result.shape.end());
   }
   return result;
 }

@@ -42,7 +42,7 @@ class Builder {
 
   Tensor Import(const Shape& shape, int slot);
 
-  Tensor Known(const Shape& shape, std::vector<float> values);
+  Tensor Literal(const Shape& shape, std::vector<float> values);
 
   // `x` and `out` are N, C, H, W.
   Tensor Resize(const Tensor& x, const Resample& resample);
@@ -50,14 +50,16 @@ class Builder {
   Tensor Pool(const Tensor& x, const Pooling& pooling, const Shape& out);
   Tensor LocateMaxima(const Tensor& x, const Window& window, const Shape& out);
 
-  /// `places` has the shape of `x`. Becomes an Unpool where that gives the same.
-  Tensor PutAt(const Tensor& x, const Tensor& places, const Scatter& scatter, const Shape& out);
+  /// `indices` has the shape of `x`. Becomes an Unpool where that gives the same.
+  Tensor Scatter(const Tensor& x, const Tensor& indices, const plan::Scatter& scatter,
+                 const Shape& out);
 
   /// A Cell. Its `inputs` and `out` are streams x channels.
-  Tensor Advance(std::span<const Tensor> inputs, const Shape& out);
+  Tensor RnnCell(std::span<const Tensor> inputs, const Shape& out);
 
   /// An op that keeps the shape and has `channels` for its channels, such as an Affine.
-  Tensor Along(const Tensor& x, Axes channels, Primitive primitive, Activation activation = {});
+  Tensor PerChannel(const Tensor& x, Axes channels, Primitive primitive,
+                    Activation activation = {});
 
   /// activation(x * scale + bias), alike for all values. kLeaky takes one slope here.
   Tensor Map(const Tensor& x, Activation activation, float scale = 1, float bias = 0);

@@ -45,7 +45,7 @@ void Constant::Relocate(Floats copy) {
   values_ = kept_;
 }
 
-void Constant::Shed(std::function<Floats()> restore) {
+void Constant::ReleaseValues(std::function<Floats()> restore) {
   Floats released;  // After the lock, as freeing takes time.
   const std::scoped_lock lock(Mutex());
   if (!restore_) restore_ = std::move(restore);
@@ -54,9 +54,9 @@ void Constant::Shed(std::function<Floats()> restore) {
 
 Constant::Memory Constant::Packed(const std::string& layout, int user, std::span<const float> scale,
                                   const std::function<Memory()>& pack) {
-  const std::pair place(user, layout);
+  const std::pair key(user, layout);
   const auto find = [&]() -> Memory {
-    const auto form = forms_.find(place);
+    const auto form = forms_.find(key);
     return form != forms_.end() && std::ranges::equal(form->second.scale, scale, SameBits)
                ? form->second.packed
                : nullptr;
@@ -69,7 +69,7 @@ Constant::Memory Constant::Packed(const std::string& layout, int user, std::span
   Memory packed = pack();
   lock.lock();
   if (Memory found = find()) return found;  // A clone was quicker; share its copy.
-  forms_[place] = {{scale.begin(), scale.end()}, packed};
+  forms_[key] = {{scale.begin(), scale.end()}, packed};
   return packed;
 }
 

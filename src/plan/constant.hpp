@@ -19,7 +19,7 @@ class Constant {
 
   explicit Constant(Floats values) : kept_(std::move(values)), values_(kept_) {}
 
-  /// After Shed, they stay in memory only as long as someone holds them. Thread-safe.
+  /// After ReleaseValues, they stay in memory only as long as someone holds them. Thread-safe.
   Floats values();
 
   /// Whether the values lie at `memory`.
@@ -29,7 +29,7 @@ class Constant {
   void Relocate(Floats copy);
 
   /// Stops holding the values, which `restore` can give again, bit for bit. Thread-safe.
-  void Shed(std::function<Floats()> restore);
+  void ReleaseValues(std::function<Floats()> restore);
 
   /// What `pack` returns, remembered for each `layout` and each `user` (layers may share weights,
   /// yet fold different scales into them). A call with another `scale` replaces it. Thread-safe.

@@ -17,13 +17,13 @@ struct LayerFault : Error {
   int layer;
 };
 
-/// `strays` has, for each picture and channel of a Scatter, the first place that lay outside the
-/// output, or else -1. Throws for the first such place.
+/// `strays` has, for each picture and channel of a Scatter, the first index that lay outside the
+/// output, or else -1. Throws for the first such index.
 inline void RefuseStrays(const PlacedOp& scatter, std::span<const float> strays) {
-  for (const float place : strays) {
-    if (place == -1) continue;
+  for (const float index : strays) {
+    if (index == -1) continue;
     throw LayerFault(scatter.op.layers.front(),
-                     scatter.as<Scatter>().complain(place, scatter.output.area()));
+                     scatter.as<Scatter>().complain(index, scatter.output.area()));
   }
 }
 

@@ -15,44 +15,44 @@ std::size_t WholeCacheLines(int floats) {
 }
 
 /// A value as a part of the value that owns its memory, which may be itself.
-struct Part {
+struct Region {
   ValueId owner = kNoValue;
   int offset = 0;
   int stride = 0;
 };
 
-std::vector<Part> FindParts(const Graph& graph) {
-  std::vector<Part> parts(graph.values.size());
+std::vector<Region> FindRegions(const Graph& graph) {
+  std::vector<Region> regions(graph.values.size());
   std::vector<bool> movable(graph.values.size());
   for (const Op& op : graph.ops) {
     if (op.is<Output>()) continue;
-    parts[op.output] = {.owner = op.output, .stride = graph.values[op.output].c};
+    regions[op.output] = {.owner = op.output, .stride = graph.values[op.output].c};
     movable[op.output] = !op.is<Input>() && !op.is<Slice>() && !op.is<View>();
   }
   // Backwards, so that a Concat has its own place before its inputs get theirs inside it.
   for (const Op& op : std::views::reverse(graph.ops)) {
     if (!op.is<Concat>()) continue;
-    Part next = parts[op.output];
+    Region next = regions[op.output];
     for (const ValueId input : op.inputs) {
-      if (movable[input]) parts[input] = next;
+      if (movable[input]) regions[input] = next;
       movable[input] = false;
       next.offset += graph.values[input].c;
     }
   }
   for (const Op& op : graph.ops) {
     if (!op.is<Slice>() && !op.is<View>()) continue;
-    Part part = parts[op.inputs[0]];
+    Region region = regions[op.inputs[0]];
     const Extent& from = graph.values[op.inputs[0]];
     const Extent& to = graph.values[op.output];
     if (const auto* slice = std::get_if<Slice>(&op.primitive)) {
-      part.offset += slice->first_channel;
+      region.offset += slice->first_channel;
     } else if (from.c != to.c) {
-      if (part.stride != from.c) continue;
-      part.stride = to.c;
+      if (region.stride != from.c) continue;
+      region.stride = to.c;
     }
-    parts[op.output] = part;
+    regions[op.output] = region;
   }
-  return parts;
+  return regions;
 }
 
 /// The inputs that an op reads only at the place that it is about to write.
@@ -101,7 +101,7 @@ class Planner {
         residuals_(residuals),
         piped_(piped),
         reuse_(reuse),
-        parts_(FindParts(graph)),
+        regions_(FindRegions(graph)),
         blocks_(graph.values.size()) {
     for (const Op& op : graph.ops) {
       for (const ValueId input : op.inputs) BlockOf(input).last_use = &op;
@@ -114,14 +114,14 @@ class Planner {
     for (const Op& op : graph_.ops) {
       reading_.insert(reading_.end(), op.inputs.begin(), op.inputs.end());
       if (op.output != kNoValue) {
-        const Part& part = parts_[op.output];
+        const Region& region = regions_[op.output];
         if (!piped_.empty() && piped_[op.output]) {
-          plan.values[op.output] = {Placement::Space::kPipe, 0, part.stride};
+          plan.values[op.output] = {Placement::Space::kPipe, 0, region.stride};
           continue;
         }
         Block& block = BlockOf(op.output);
         if (!block.placed) Place(block, op);
-        plan.values[op.output] = {block.space, block.offset + part.offset, part.stride};
+        plan.values[op.output] = {block.space, block.offset + region.offset, region.stride};
       }
       for (const ValueId input : reading_) {
         Block& block = BlockOf(input);
@@ -138,7 +138,7 @@ class Planner {
   }
 
  private:
-  /// The memory of an owner and of all its parts.
+  /// The memory of an owner and of all its regions.
   struct Block {
     const Op* last_use = nullptr;
     bool placed = false;
@@ -147,10 +147,10 @@ class Planner {
     std::size_t offset = 0;
   };
 
-  Block& BlockOf(ValueId value) { return blocks_[parts_[value].owner]; }
+  Block& BlockOf(ValueId value) { return blocks_[regions_[value].owner]; }
 
   void Place(Block& block, const Op& op) {
-    const std::size_t size = WholeCacheLines(graph_.values[parts_[op.output].owner].size());
+    const std::size_t size = WholeCacheLines(graph_.values[regions_[op.output].owner].size());
     block.placed = true;
     if (op.is<Input>()) {
       block.space = Placement::Space::kSaved;
@@ -168,8 +168,8 @@ class Planner {
   }
 
   bool CanOverwrite(const Op& op, ValueId input) {
-    const auto in_same_block = [&](ValueId other) { return parts_[other].owner == input; };
-    return parts_[input].owner == input && parts_[op.output].owner == op.output &&
+    const auto in_same_block = [&](ValueId other) { return regions_[other].owner == input; };
+    return regions_[input].owner == input && regions_[op.output].owner == op.output &&
            graph_.values[input] == graph_.values[op.output] && BlockOf(input).in_arena &&
            BlockOf(input).last_use == &op && std::ranges::count_if(reading_, in_same_block) == 1;
   }
@@ -178,7 +178,7 @@ class Planner {
   Residuals residuals_;
   const std::vector<bool>& piped_;
   Reuse reuse_;
-  std::vector<Part> parts_;
+  std::vector<Region> regions_;
   std::vector<Block> blocks_;     // By owner.
   std::vector<ValueId> reading_;  // The inputs of the present op, and of those that pipe into it.
   Arena arena_;

@@ -13,10 +13,10 @@ std::vector<PlacedOp::Move> PlacedOp::Moves() const {
   int channel = 0;
   for (const Operand& from : inputs) {
     Operand to = from;
-    to.place = output.place.From(channel);
+    to.placement = output.placement.From(channel);
     // A View that changes the channels reads its dense output as pixels of the input's width.
-    if (op.is<View>() && from.c != output.c) to.place.stride = from.c;
-    if (to.place != from.place) moves.push_back({from, to});
+    if (op.is<View>() && from.c != output.c) to.placement.stride = from.c;
+    if (to.placement != from.placement) moves.push_back({from, to});
     channel += from.c;
   }
   return moves;
@@ -25,8 +25,8 @@ std::vector<PlacedOp::Move> PlacedOp::Moves() const {
 StepSummary PlacedOp::Summary(std::string method) const {
   StepSummary summary{std::move(method), op.layers};
   if (const auto* convolution = std::get_if<Convolution>(&op.primitive)) {
-    const Extent& coarse = convolution->backward ? inputs[0] : output;
-    const int depth = (convolution->backward ? output : inputs[0]).c / convolution->groups;
+    const Extent& coarse = convolution->transposed ? inputs[0] : output;
+    const int depth = (convolution->transposed ? output : inputs[0]).c / convolution->groups;
     const Window& window = convolution->window;
     summary.multiply_adds = 1.0 * coarse.size() * depth * window.y.kernel * window.x.kernel;
   }
@@ -38,9 +38,10 @@ std::string PlacedOp::Geometry() const {
   const auto& [y, x] = convolution.window;
   std::string text = fmt::format("{} to {} channels in {} groups, {}x{}", inputs[0].c, output.c,
                                  convolution.groups, y.kernel, x.kernel);
-  if (convolution.transposed) text += ", transposed";
-  if (convolution.backward)
-    text += fmt::format(", back by {}x{}, {}x{} apart", y.stride, x.stride, y.dilation, x.dilation);
+  if (convolution.inputs_first) text += ", inputs first";
+  if (convolution.transposed)
+    text += fmt::format(", transposed with stride {}x{}, {}x{} apart", y.stride, x.stride,
+                        y.dilation, x.dilation);
   return text;
 }
 

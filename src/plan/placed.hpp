@@ -12,9 +12,9 @@ namespace infer::plan {
 
 /// A value with its place.
 struct Operand : Extent {
-  Placement place;
+  Placement placement;
 
-  bool dense() const { return place.stride == c; }
+  bool dense() const { return placement.stride == c; }
 };
 
 /// An op with its values' places, which is what a back end makes a step from.

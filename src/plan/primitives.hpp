@@ -55,8 +55,8 @@ struct Convolution {
   Window window{};
   int groups = 1;
   std::shared_ptr<Constant> weights;  // [output][input / groups][y][x], or as below.
-  bool backward = false;       // A deconvolution: weights are [input][output / groups][y][x].
-  bool transposed = false;     // [input][output]; only for 1x1 with one group.
+  bool transposed = false;     // A deconvolution: weights are [input][output / groups][y][x].
+  bool inputs_first = false;   // Weights are [input][output]; only for 1x1 with one group.
   std::vector<float> scale{};  // One for each output, or none. Likewise the bias.
   std::vector<float> bias{};
 };
@@ -84,17 +84,17 @@ struct Pooling {
   Window window{};
 };
 
-/// The *place* of each window's first maximum: its pixel's number within the picture, or -1 if no
-/// value exceeds the lowest float. Half precision cannot hold places.
+/// The *index* of each window's first maximum: its pixel's number within the picture, or -1 if no
+/// value exceeds the lowest float. Half precision cannot hold indices.
 struct Locate {
   Window window{};
 };
 
-/// Puts each value of the first input, among zeros, at the place that the second gives. The last
-/// of those with one place wins, and one with the place -1 is dropped.
+/// Puts each value of the first input, among zeros, at the index that the second gives. The last
+/// of those with one index wins, and one with the index -1 is dropped.
 struct Scatter {
-  /// The text of the error for any other place that is not among the output's `pixels`.
-  std::string (*complain)(float place, int pixels);
+  /// The text of the error for any other index that is not among the output's `pixels`.
+  std::string (*complain)(float index, int pixels);
 };
 
 /// Rows or columns [begin, end).
@@ -103,7 +103,7 @@ struct Interval {
   int end = 0;
 };
 
-/// A Scatter whose places a Locate has made, so that each output pixel can look for its own value.
+/// A Scatter whose indices a Locate has made, so that each output pixel can look for its own value.
 /// For each row and each column of the output, those of the inputs whose windows cover it.
 struct Unpool {
   std::vector<Interval> rows;

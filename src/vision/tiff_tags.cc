@@ -11,15 +11,15 @@ namespace {
 std::uint64_t Number(std::string_view bytes, std::uint64_t at, std::size_t size, bool big_endian) {
   std::uint64_t value = 0;
   for (std::size_t i = 0; i < size; ++i) {
-    const std::uint64_t place = at + (big_endian ? i : size - 1 - i);
-    value = value << 8 | (place < bytes.size() ? static_cast<unsigned char>(bytes[place]) : 0);
+    const std::uint64_t offset = at + (big_endian ? i : size - 1 - i);
+    value = value << 8 | (offset < bytes.size() ? static_cast<unsigned char>(bytes[offset]) : 0);
   }
   return value;
 }
 
 struct Tag {
   std::uint64_t value;
-  std::size_t low_byte;  // Its place in the file.
+  std::size_t low_byte;  // Its offset in the file.
 };
 
 /// A tag of the first directory that holds one value of 16 or 32 bits.

@@ -27,7 +27,7 @@ TEST(FastPath, MasksAndUpsampling) {
         "pooling_param {{ kernel_h: {} kernel_w: {} stride_h: {} stride_w: {} pad_h: {} pad_w: {} "
         "round_mode: {} }}",
         kernel[0], kernel[1], rest[0], rest[1], rest[2], rest[3], rest[4]);
-    // The ReLU makes ties. Windows that overlap share places, and "other" shows which of them won.
+    // The ReLU makes ties. Windows that overlap share indices, and "other" shows which of them won.
     return Input("x", x) + Input("z", x) + Op("Concat", "x z", "both") +
            Op("ReLU", "both", "both") + Op("Slice", "both", "a b") +
            Op("Pooling", "b", "pooled mask", window) + Op("Pooling", "a", "other", window) +
@@ -62,11 +62,11 @@ TEST(Upsample, KeepsTheLastValueForAPlaceAndDropsThoseForMinusOne) {
 TEST(Upsample, NamesTheFirstPlaceOutsideItsOutputAndCanGoOn) {
   Net net = Net::FromMemory(kGivenMask);
   Set(*net.blob_by_name("x"), Ramp(6, 1));
-  for (const float place : {4.0F, -2.0F, -0.5F, 3e9F, INFINITY, NAN}) {
-    Set(*net.blob_by_name("mask"), {0, place, 8, 9, 1, 2});
+  for (const float index : {4.0F, -2.0F, -0.5F, 3e9F, INFINITY, NAN}) {
+    Set(*net.blob_by_name("mask"), {0, index, 8, 9, 1, 2});
     EXPECT_THAT(ErrorOf([&] { net.Forward(); }),
                 AllOf(HasSubstr(R"(layer "y" (Upsample))"),
-                      HasSubstr(fmt::format("points at pixel {} of 4", place))));
+                      HasSubstr(fmt::format("points at pixel {} of 4", index))));
     Set(*net.blob_by_name("mask"), {0, 1, 2, 1, 2, 3});
     for (int run = 0; run < 3; ++run)
       EXPECT_THAT(Values(*net.Forward()[0]), ElementsAre(1, 2, 3, 0, 0, 4, 5, 6));

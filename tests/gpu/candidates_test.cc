@@ -25,13 +25,13 @@ struct Case {
 
 Case Convolution(const char* name, int side, int inputs, int outputs, plan::Window window,
                  int groups = 1, bool residual = false, float limit = INFINITY,
-                 bool backward = false) {
+                 bool transposed = false) {
   return {name, [=](int pictures, int shrink, const Storage& storage) {
             gpu::Epilogue epilogue = storage.EpilogueOf(Kind::kClip, outputs, residual);
             epilogue.high = limit;
             const int length = gpu::DivideUp(side, shrink);
             return ConvolutionOf(
-                {pictures, {length, length, inputs}, outputs, window, groups, backward}, storage,
+                {pictures, {length, length, inputs}, outputs, window, groups, transposed}, storage,
                 epilogue);
           }};
 }

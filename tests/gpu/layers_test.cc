@@ -5,7 +5,7 @@
 namespace infer::test {
 namespace {
 
-/// Its places go up to 4095.
+/// Its indices go up to 4095.
 std::string Unpooling() {
   return Input("x", {1, 2, 64, 64}) +
          Op("Pooling", "x", "a mask", "pooling_param { kernel_size: 2 stride: 2 }") +

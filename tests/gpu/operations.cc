@@ -47,16 +47,16 @@ gpu::ConvolveKernel ConvolutionOf(const ConvolutionShape& shape, const Storage& 
                                   const gpu::Epilogue& epilogue) {
   const auto length = [&](const plan::Slide& slide, int from) {
     const int reach = (slide.kernel - 1) * slide.dilation + 1 - 2 * slide.pad;
-    return shape.backward ? (from - 1) * slide.stride + reach : (from - reach) / slide.stride + 1;
+    return shape.transposed ? (from - 1) * slide.stride + reach : (from - reach) / slide.stride + 1;
   };
   const gpu::Map to{length(shape.window.y, shape.from.h), length(shape.window.x, shape.from.w),
                     shape.outputs};
-  const int depth = (shape.backward ? to.c : shape.from.c) / shape.groups;
+  const int depth = (shape.transposed ? to.c : shape.from.c) / shape.groups;
   return {shape.pictures * to.area() * to.c,
           to.c,
           shape.window,
           shape.groups,
-          shape.backward,
+          shape.transposed,
           shape.from,
           to,
           storage.Of(shape.from.c),

@@ -31,7 +31,7 @@ struct ConvolutionShape {
   int outputs;
   plan::Window window;
   int groups = 1;
-  bool backward = false;
+  bool transposed = false;
 };
 
 gpu::ConvolveKernel ConvolutionOf(const ConvolutionShape& shape, const Storage& storage,

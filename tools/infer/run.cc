@@ -56,7 +56,7 @@ void Run(const Flags& flags) {
   for (const std::string& flag : flags.outputs) {
     if (const auto output = ParseAssignment(flag)) {
       const Blob& blob = ResultNamed(net, output->first);
-      blob.cpu_data();  // Asking beforehand makes the plan keep it, which spares a second pass.
+      blob.cpu_data();  // Requested before the Forward, so that it need not be computed twice.
       results.emplace_back(&blob, output->second);
     }
   }

@@ -41,10 +41,10 @@ auto GroupSteps(const Timing& timing) {
 
 double Samples::Quantile(double share) const {
   std::ranges::sort(ms_);
-  const double place = share * static_cast<double>(ms_.size() - 1);
-  const auto below = static_cast<std::size_t>(place);
+  const double rank = share * static_cast<double>(ms_.size() - 1);
+  const auto below = static_cast<std::size_t>(rank);
   return std::lerp(ms_[below], ms_[std::min(below + 1, ms_.size() - 1)],
-                   place - static_cast<double>(below));
+                   rank - static_cast<double>(below));
 }
 
 double Timing::multiply_adds() const {

@@ -136,7 +136,7 @@ class Net:
                 values *= scalefactor
 
     def _copy_of(self, name: str, blob: ArrayLike) -> Array:
-        """In the input of the engine that ran last, if it can be, which spares a second copy."""
+        """In the input of the engine that ran last, if it can be, to avoid a second copy."""
         engine, inputs = next(reversed(self._engines.values()), (None, set()))
         if engine is None or name not in inputs:
             return np.array(blob, np.float32, order="C")

@@ -11,9 +11,10 @@ inline void Cell(const CellStreams& job) {
     ForEachVector(job.units, [&](int unit, auto lanes) HWY_ATTR {
       const auto gate = [&](int which, const Sink& activation) HWY_ATTR {
         const int channel = which * job.units + unit;
-        return Transcend(hn::MulAdd(Splat(marker), lanes.Load(job.recurrent.at(stream, channel)),
-                                    lanes.Load(job.fed.at(stream, channel))),
-                         activation);
+        return ApplyTranscendental(
+            hn::MulAdd(Splat(marker), lanes.Load(job.recurrent.at(stream, channel)),
+                       lanes.Load(job.fed.at(stream, channel))),
+            activation);
       };
       float* out = job.sink.at(stream, unit);
       if (job.memory.data == nullptr) return lanes.Store(gate(0, kTanh), out);
@@ -22,7 +23,7 @@ inline void Cell(const CellStreams& job) {
         memory = hn::MulAdd(hn::Mul(Splat(marker), gate(1, kSigmoid)),
                             lanes.Load(job.memory.at(stream, unit)), memory);
       }
-      lanes.Store(hn::Mul(gate(2, kSigmoid), Transcend(memory, kTanh)), out);
+      lanes.Store(hn::Mul(gate(2, kSigmoid), ApplyTranscendental(memory, kTanh)), out);
       lanes.Store(memory, out + job.units);
     });
   }

@@ -38,7 +38,7 @@ HWY_NOINLINE void GroupsRun(const WindowRow& row, Source weights, int x, plan::I
   const std::ptrdiff_t first = x * to_pixel - row.x.pad * row.stride + taps.begin * to_tap;
   const std::ptrdiff_t in_line = std::ptrdiff_t{row.x.kernel} * kDepth;
   const std::span<const float* const> lines = row.lines;
-  const Sink sink = row.sink;  // A copy, which the stores cannot be feared to change.
+  const Sink sink = row.sink;  // Copied so that the compiler need not assume aliasing.
 
   ForEachVector(channels.end - channels.begin, [&](int offset, auto lanes) HWY_ATTR {
     const int channel = channels.begin + offset;
@@ -58,7 +58,7 @@ HWY_NOINLINE void GroupsRun(const WindowRow& row, Source weights, int x, plan::I
         for (int p = 0; p < kPixels; ++p) in[p] = lanes.Load(line + at + p * to_pixel);
         INFER_UNROLL
         for (int j = 0; j < kDepth; ++j, w += kLanes) {
-          const Vector factors = Whole::Load(w);
+          const Vector factors = WholeVector::Load(w);
           INFER_UNROLL
           for (int p = 0; p < kPixels; ++p)
             sums[j * kPixels + p] = hn::MulAdd(in[p], factors, sums[j * kPixels + p]);
@@ -101,7 +101,7 @@ HWY_NOINLINE void DepthwiseRun(const WindowRow& row, Source weights, int x) {
   const bool skip_last = start + kColumns > row.in_width;
   const std::ptrdiff_t stride = row.stride;
   const std::span<const float* const> lines = row.lines;
-  const Sink sink = row.sink;  // A copy, which the stores cannot be feared to change.
+  const Sink sink = row.sink;  // Copied so that the compiler need not assume aliasing.
 
   ForEachVector(row.channels, [&](int channel, auto lanes) HWY_ATTR {
     Vector sums[kPixels];
@@ -113,7 +113,7 @@ HWY_NOINLINE void DepthwiseRun(const WindowRow& row, Source weights, int x) {
     for (const float* line : lines) {
       Vector w[kKernel];
       INFER_UNROLL
-      for (int tap = 0; tap < kKernel; ++tap, taps += kLanes) w[tap] = Whole::Load(taps);
+      for (int tap = 0; tap < kKernel; ++tap, taps += kLanes) w[tap] = WholeVector::Load(taps);
       const float* second = line + (start + 1) * stride + channel;
       INFER_UNROLL
       for (int column = 0; column < kColumns; ++column) {

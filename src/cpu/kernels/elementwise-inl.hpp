@@ -12,7 +12,7 @@ inline Vector Power(Vector x, float exponent) {
 }
 
 /// The activations that Emit does not know.
-inline Vector Transcend(Vector x, const Sink& sink) {
+inline Vector ApplyTranscendental(Vector x, const Sink& sink) {
   const Vector one = Splat(1);
   switch (sink.activation) {
     case plan::Activation::Kind::kSigmoid:
@@ -28,12 +28,12 @@ inline Vector Transcend(Vector x, const Sink& sink) {
 template <class Compute>
 HWY_INLINE void ForEachValue(int pixels, int channels, const Sink& shared_sink,
                              const Compute& compute) {
-  const Sink sink = shared_sink;  // A copy, which the stores cannot be feared to change.
-  const bool transcends = sink.activation >= plan::Activation::Kind::kSigmoid;
+  const Sink sink = shared_sink;  // Copied so that the compiler need not assume aliasing.
+  const bool transcendental = sink.activation >= plan::Activation::Kind::kSigmoid;
   for (int pixel = 0; pixel < pixels; ++pixel) {
     ForEachVector(channels, [&](int channel, auto lanes) HWY_ATTR {
       Vector result = compute(pixel, channel, lanes);
-      if (transcends) result = Transcend(result, sink);
+      if (transcendental) result = ApplyTranscendental(result, sink);
       Emit<1>(&result, sink, pixel, channel, lanes);
     });
   }
@@ -52,10 +52,10 @@ inline bool ScaleRows(float* values, int rows, int width, const float* scales) {
   Vector poison = hn::Zero(kTag);  // Zero times x is NaN unless x is finite.
   for (int row = 0; row < rows; ++row, values += width) {
     for (int column = 0; column < width; column += kLanes) {
-      Vector x = Whole::Load(values + column);
+      Vector x = WholeVector::Load(values + column);
       if (scales != nullptr) {
-        x = hn::Mul(x, Whole::Load(scales + column));
-        Whole::Store(x, values + column);
+        x = hn::Mul(x, WholeVector::Load(scales + column));
+        WholeVector::Store(x, values + column);
       }
       poison = hn::Or(poison, hn::Mul(x, hn::Zero(kTag)));
     }

@@ -49,8 +49,8 @@ inline void Normalize(float eps, Source in, int pixels, int channels, const Sink
 }
 
 /// `v`, with `filler` in the lanes that are not in use.
-HWY_INLINE Vector Fill(Vector v, Whole /*lanes*/, Vector /*filler*/) { return v; }
-HWY_INLINE Vector Fill(Vector v, Part lanes, Vector filler) {
+HWY_INLINE Vector Fill(Vector v, WholeVector /*lanes*/, Vector /*filler*/) { return v; }
+HWY_INLINE Vector Fill(Vector v, PartialVector lanes, Vector filler) {
   return hn::IfThenElse(hn::FirstN(kTag, lanes.count), v, filler);
 }
 

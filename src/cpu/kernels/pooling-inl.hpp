@@ -89,7 +89,7 @@ HWY_INLINE void PoolRow(const WindowRow& row, const FoldFor& fold_for) {
     const std::ptrdiff_t in = first * row.stride;
     int done = 0;
     for (; done <= row.channels - kGroup * kLanes; done += kGroup * kLanes) {
-      PoolVectors<kGroup>(row, in + done, columns, Whole{}, fold, out + done);
+      PoolVectors<kGroup>(row, in + done, columns, WholeVector{}, fold, out + done);
     }
     ForEachVector(row.channels - done, [&](int channel, auto lanes) HWY_ATTR {
       PoolVectors<1>(row, in + done + channel, columns, lanes, fold, out + done + channel);

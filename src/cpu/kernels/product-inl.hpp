@@ -24,11 +24,11 @@ template <int kVectors, class Body>
 HWY_INLINE void ForEachColumnVector(const Product& job, const Body& body) {
   constexpr int kLast = kVectors - 1;
   INFER_UNROLL
-  for (int v = 0; v < kLast; ++v) body(v, v * kLanes, Whole{});
+  for (int v = 0; v < kLast; ++v) body(v, v * kLanes, WholeVector{});
   if (job.columns == kVectors * kLanes) {
-    body(kLast, kLast * kLanes, Whole{});
+    body(kLast, kLast * kLanes, WholeVector{});
   } else {
-    body(kLast, kLast * kLanes, Part{job.columns - kLast * kLanes});
+    body(kLast, kLast * kLanes, PartialVector{job.columns - kLast * kLanes});
   }
 }
 
@@ -61,9 +61,10 @@ HWY_INLINE void FinishSums(Vector* sums, const Product& job, int pixel) {
         });
   }
   if (job.columns == kVectors * kLanes) {
-    Emit<kPixels, kVectors>(sums, job.sink, pixel, 0, Whole{});
+    Emit<kPixels, kVectors>(sums, job.sink, pixel, 0, WholeVector{});
   } else {
-    Emit<kPixels, kVectors>(sums, job.sink, pixel, 0, Part{job.columns - (kVectors - 1) * kLanes});
+    Emit<kPixels, kVectors>(sums, job.sink, pixel, 0,
+                            PartialVector{job.columns - (kVectors - 1) * kLanes});
   }
 }
 
@@ -82,7 +83,7 @@ HWY_INLINE void AddRow(Vector* sums, const float* const* inputs, std::ptrdiff_t 
   }
 }
 
-/// Whole tiles for the pixels [pixel, end).
+/// WholeVector tiles for the pixels [pixel, end).
 template <int kPixels, int kVectors>
 HWY_NOINLINE void MultiplyTiles(const Product& job, int pixel, int end, Prefetcher& prefetcher) {
   constexpr std::ptrdiff_t kRow = std::ptrdiff_t{kVectors} * kLanes;

@@ -31,7 +31,7 @@ HWY_INLINE std::uint64_t NonzeroBits(const float* x, int count) {
   std::uint64_t bits = 0;
   if (count == kSlabDepth) {
     INFER_UNROLL
-    for (int k = 0; k < kSlabDepth; k += kLanes) bits |= NonzeroBits(Whole::Load(x + k)) << k;
+    for (int k = 0; k < kSlabDepth; k += kLanes) bits |= NonzeroBits(WholeVector::Load(x + k)) << k;
   } else {
     ForEachVector(count,
                   [&](int k, auto lanes) HWY_ATTR { bits |= NonzeroBits(lanes.Load(x + k)) << k; });
@@ -40,7 +40,7 @@ HWY_INLINE std::uint64_t NonzeroBits(const float* x, int count) {
 }
 
 inline bool FindNonzeros(const Inputs& shared_in, std::uint64_t* masks) {
-  const Inputs in = shared_in;  // A copy, which the stores cannot be feared to change.
+  const Inputs in = shared_in;  // Copied so that the compiler need not assume aliasing.
   const std::ptrdiff_t slabs = (in.depth + kSlabDepth - 1) / kSlabDepth;
   std::size_t nonzeros = 0;
   for (std::ptrdiff_t tap = 0; tap < in.taps; ++tap, masks += slabs * in.pixels) {

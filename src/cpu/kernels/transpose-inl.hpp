@@ -9,7 +9,7 @@ HWY_INLINE void Interleave(const float* from, std::ptrdiff_t stride, int count, 
   // The last vector overlaps the one before it.
   for (std::ptrdiff_t next = 0; next < count; next += kLanes) {
     const std::ptrdiff_t i = std::min<std::ptrdiff_t>(next, count - kLanes);
-    const auto run = [&](int way) HWY_ATTR { return Whole::Load(from + way * stride + i); };
+    const auto run = [&](int way) HWY_ATTR { return WholeVector::Load(from + way * stride + i); };
     if constexpr (kWays == 2) hn::StoreInterleaved2(run(0), run(1), kTag, to + 2 * i);
     if constexpr (kWays == 3) hn::StoreInterleaved3(run(0), run(1), run(2), kTag, to + 3 * i);
   }

@@ -20,13 +20,13 @@ inline constexpr int kRegisters = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NE
 HWY_INLINE Vector Splat(float value) { return hn::Set(kTag, value); }
 
 /// Loads and stores a whole vector.
-struct Whole {
+struct WholeVector {
   static HWY_INLINE Vector Load(const float* from) { return hn::LoadU(kTag, from); }
   static HWY_INLINE void Store(Vector v, float* to) { hn::StoreU(v, kTag, to); }
 };
 
 /// Loads and stores the first `count` lanes, which are fewer than all. The rest load as zero.
-struct Part {
+struct PartialVector {
   int count;
 
   HWY_INLINE Vector Load(const float* from) const {
@@ -61,12 +61,13 @@ struct Part {
 #endif
 };
 
-/// Calls `body(channel, lanes)` for each vector of a run, where `lanes` is a Whole or a Part.
+/// Calls `body(channel, lanes)` for each vector of a run, where `lanes` is a WholeVector or a
+/// PartialVector.
 template <class Body>
 HWY_INLINE void ForEachVector(int channels, const Body& body) {
   int channel = 0;
-  for (; channel <= channels - kLanes; channel += kLanes) body(channel, Whole{});
-  if (channel < channels) body(channel, Part{channels - channel});
+  for (; channel <= channels - kLanes; channel += kLanes) body(channel, WholeVector{});
+  if (channel < channels) body(channel, PartialVector{channels - channel});
 }
 
 /// Kahan's compensated sum, in each lane. A plain sum of floats drifts by a percent over a million
@@ -144,7 +145,8 @@ HWY_INLINE void Emit(Vector* results, const Sink& sink, std::ptrdiff_t pixel, in
     INFER_UNROLL
     for (int p = 0; p < kPixels; ++p) {
       INFER_UNROLL
-      for (int v = 0; v < kVectors - 1; ++v) body(results[v * kPixels + p], p, v * kLanes, Whole{});
+      for (int v = 0; v < kVectors - 1; ++v)
+        body(results[v * kPixels + p], p, v * kLanes, WholeVector{});
       body(results[(kVectors - 1) * kPixels + p], p, (kVectors - 1) * kLanes, last);
     }
   };

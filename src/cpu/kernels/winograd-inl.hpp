@@ -86,7 +86,7 @@ void WinogradFilter(const float* taps, int width, float* out, std::ptrdiff_t pla
     Vector line[kKernel];
     for (std::ptrdiff_t y = 0; y < kKernel; ++y) {
       for (int x = 0; x < kKernel; ++x)
-        line[x] = Whole::Load(taps + (y * kKernel + x) * width + column);
+        line[x] = WholeVector::Load(taps + (y * kKernel + x) * width + column);
       SpreadTaps<kSide, kKernel>(line, half[y]);
     }
     for (int x = 0; x < kSide; ++x) {

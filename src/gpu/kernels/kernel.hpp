@@ -11,9 +11,9 @@
 
 #include "src/gpu/kernels/simple/checks.hpp"
 #include "src/gpu/kernels/simple/detection.hpp"
+#include "src/gpu/kernels/simple/masks.hpp"
 #include "src/gpu/kernels/simple/operations.hpp"
 #include "src/gpu/kernels/simple/others.hpp"
-#include "src/gpu/kernels/simple/places.hpp"
 #include "src/gpu/kernels/simple/regions.hpp"
 #include "src/gpu/kernels/simple/selection.hpp"
 
@@ -42,7 +42,7 @@ inline bool IsAligned(const ConvolveKernel& op) {
 
 inline bool TakesFourPixels(const ConvolveKernel& op) {
   const plan::Slide& x = op.window.x;
-  return !op.backward && IsAligned(op) && (x.kernel == 3 || x.kernel == 5) && x.stride <= 2 &&
+  return !op.transposed && IsAligned(op) && (x.kernel == 3 || x.kernel == 5) && x.stride <= 2 &&
          x.dilation == 1;
 }
 

@@ -183,7 +183,7 @@ class Chooser::Search {
   }
 
   std::optional<Candidate> FirstInOrder() {
-    // The plan that was found at a similar size spares its family the search.
+    // A family with a plan for a similar size reuses it instead of searching.
     const std::optional<MethodName> similar = Nearest(choices_.searched, problem_);
     std::vector<MethodName> put_off;
     for (const Family& family : families_) {

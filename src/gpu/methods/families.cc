@@ -132,7 +132,7 @@ class Lister {
     const auto is_plain_3 = [](const plan::Slide& slide) {
       return slide.kernel == 3 && slide.stride == 1 && slide.dilation == 1;
     };
-    if (precision_ != Precision::kFp32 || op.backward || op.groups != 1 || !IsAligned(op) ||
+    if (precision_ != Precision::kFp32 || op.transposed || op.groups != 1 || !IsAligned(op) ||
         !is_plain_3(op.window.y) || !is_plain_3(op.window.x) || !HasOrdinaryWindow(op))
       return {};
     const std::int64_t large = WinogradTiles(op, 4), small = WinogradTiles(op, 2);

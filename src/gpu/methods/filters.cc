@@ -15,9 +15,9 @@ namespace {
 /// [coarse channel][y][x][fine channel within the group].
 std::vector<float> ChannelsLast(const plan::PlacedOp& op) {
   const auto& convolution = op.as<plan::Convolution>();
-  const std::size_t coarse = convolution.backward ? op.inputs[0].c : op.output.c;
+  const std::size_t coarse = convolution.transposed ? op.inputs[0].c : op.output.c;
   const std::size_t fine =
-      (convolution.backward ? op.output.c : op.inputs[0].c) / convolution.groups;
+      (convolution.transposed ? op.output.c : op.inputs[0].c) / convolution.groups;
   const std::size_t taps =
       static_cast<std::size_t>(convolution.window.y.kernel) * convolution.window.x.kernel;
   const plan::Constant::Floats weights = convolution.weights->values();
@@ -26,10 +26,10 @@ std::vector<float> ChannelsLast(const plan::PlacedOp& op) {
   for (std::size_t c = 0; c < coarse; ++c) {
     for (std::size_t f = 0; f < fine; ++f) {
       const std::size_t output =
-          convolution.backward ? c / (coarse / convolution.groups) * fine + f : c;
+          convolution.transposed ? c / (coarse / convolution.groups) * fine + f : c;
       const float scale = convolution.scale.empty() ? 1 : convolution.scale[output];
       const float* kernel =
-          weights.get() + (convolution.transposed ? f * coarse + c : (c * fine + f) * taps);
+          weights.get() + (convolution.inputs_first ? f * coarse + c : (c * fine + f) * taps);
       for (std::size_t tap = 0; tap < taps; ++tap)
         filters[(c * taps + tap) * fine + f] = kernel[tap] * scale;
     }

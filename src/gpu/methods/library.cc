@@ -67,7 +67,7 @@ LibrarySpec SpecOf(const ConvolveKernel& op, Precision precision, Library librar
   const auto& [y, x] = op.window;
   const int depth = op.fine_channels_in_group();
   return ConvolutionSpec{.precision = precision,
-                         .backward = op.backward,
+                         .transposed = op.transposed,
                          .x = LayoutOf(op.pictures(), op.from, x_stride),
                          .w = LayoutOf(op.coarse_channels(), {y.kernel, x.kernel, depth}, depth),
                          .y = LayoutOf(op.pictures(), op.to, y_stride),
@@ -126,7 +126,7 @@ std::string FamilyName(const ConvolveKernel& op, Library library, Fusing fusing)
 
 bool IsProduct(const ConvolveKernel& op) {
   const auto& [y, x] = op.window;
-  return !op.backward && op.groups == 1 && op.taps() == 1 && y.pad == 0 && x.pad == 0;
+  return !op.transposed && op.groups == 1 && op.taps() == 1 && y.pad == 0 && x.pad == 0;
 }
 
 bool CanFuse(Library library, const ConvolveKernel& op) {
@@ -134,7 +134,7 @@ bool CanFuse(Library library, const ConvolveKernel& op) {
   const bool relu = epilogue.activation == Epilogue::Kind::kClip && epilogue.low == 0 &&
                     (std::isinf(epilogue.high) || library == Library::kCudnn);
   return epilogue.bias != nullptr && (relu || epilogue.activation == Epilogue::Kind::kNone) &&
-         !op.backward && op.out.misalignment() == 0 && epilogue.residual.misalignment() == 0;
+         !op.transposed && op.out.misalignment() == 0 && epilogue.residual.misalignment() == 0;
 }
 
 Family LibraryFamily(Stream& stream, const ConvolveKernel& op, Precision precision, Library library,

@@ -51,7 +51,7 @@ std::string Text(const PoolKernel& op) {
 }
 
 std::string Text(const ConvolveKernel& op) {
-  return fmt::format("{} {} groups {}", op.backward ? "deconvolution" : "convolution",
+  return fmt::format("{} {} groups {}", op.transposed ? "deconvolution" : "convolution",
                      Text(op.window), op.groups);
 }
 

@@ -28,7 +28,7 @@ struct Findings {
 /// About how many products make one of a convolution's sums.
 double Terms(const ConvolveKernel& op) {
   const auto along = [&](const plan::Slide& slide, int length) {
-    return std::min(op.backward ? DivideUp(slide.kernel, slide.stride) : slide.kernel, length);
+    return std::min(op.transposed ? DivideUp(slide.kernel, slide.stride) : slide.kernel, length);
   };
   const int depth = op.from.c / op.groups;
   return 1.0 * depth * along(op.window.y, op.from.h) * along(op.window.x, op.from.w);

@@ -60,11 +60,11 @@ std::set<ConvolutionSpec> SpecsOf(const std::string& prototxt, Precision precisi
 
 std::string Describe(const ConvolutionSpec& spec) {
   using ::testing::PrintToString;
-  return fmt::format("x {} at {}, w {}, y {} at {}, pad {}, stride {}, backward {}, z at {}",
+  return fmt::format("x {} at {}, w {}, y {} at {}, pad {}, stride {}, transposed {}, z at {}",
                      PrintToString(spec.x.dims), PrintToString(spec.x.strides),
                      PrintToString(spec.w.dims), PrintToString(spec.y.dims),
                      PrintToString(spec.y.strides), PrintToString(spec.pad),
-                     PrintToString(spec.stride), spec.backward, PrintToString(spec.z.strides));
+                     PrintToString(spec.stride), spec.transposed, PrintToString(spec.z.strides));
 }
 
 /// Each must have a plan as it is, or else without what is fused. Returns how many have as they

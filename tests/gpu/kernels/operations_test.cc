@@ -202,12 +202,12 @@ TEST(FastKernels, ConvolveDepthwiseWithTheWholeEpilogue) {
                                        Square(3, 1, 2, 2),
                                        Square(4, 2, 1),
                                        {{2, 3, 1, 2}, {3, 1, 0}}}) {
-      for (const bool backward : {false, true}) {
+      for (const bool transposed : {false, true}) {
         const int channels = dice.Pick({5, 8, 24, 24});
         const Kind kind = dice.Pick({Kind::kNone, Kind::kClip, Kind::kLeaky});
         const auto op = ConvolutionOf(
-            {2, {9, dice.Between(8, 14), channels}, channels, window, channels, backward}, storage,
-            storage.EpilogueOf(kind, channels, dice.Flip()));
+            {2, {9, dice.Between(8, 14), channels}, channels, window, channels, transposed},
+            storage, storage.EpilogueOf(kind, channels, dice.Flip()));
         ExpectAgreement(op, Depthwise(Form::kGeneral));
         if (!gpu::TakesFourPixels(op)) continue;
         ExpectAgreement(op, Depthwise(Form::kFourPixels));

@@ -78,8 +78,8 @@ void AddDots(const float* x, const float* w, Index depth, Index step, Index coun
 /// The sums of a convolution, or of its transpose, as a dense NHWC array.
 std::vector<float> Sums(const gpu::ConvolutionSpec& spec, const std::vector<float>& x,
                         const std::vector<float>& w) {
-  const auto& fine = (spec.backward ? spec.y : spec.x).dims;
-  const auto& coarse = (spec.backward ? spec.x : spec.y).dims;
+  const auto& fine = (spec.transposed ? spec.y : spec.x).dims;
+  const auto& coarse = (spec.transposed ? spec.x : spec.y).dims;
   const auto [filters, depth, rows, columns] = spec.w.dims;
   const Index filters_in_group = filters / (fine[1] / depth);
   const Index step = rows * columns * depth;
@@ -95,9 +95,10 @@ std::vector<float> Sums(const gpu::ConvolutionSpec& spec, const std::vector<floa
       Index at = ((row / coarse[2] * fine[2] + fy) * fine[3] + fx) * fine[1];
       for (Index first = 0; first < filters; first += filters_in_group, at += depth) {
         const float* filter = &w[first * step + tap * depth];
-        if (!spec.backward)
+        if (!spec.transposed)
           AddDots(&x[at], filter, depth, step, filters_in_group, &y[pixel * filters + first]);
-        for (Index k = first; spec.backward && k < first + filters_in_group; ++k, filter += step) {
+        for (Index k = first; spec.transposed && k < first + filters_in_group;
+             ++k, filter += step) {
           for (Index c = 0; c < depth; ++c) y[at + c] += x[pixel * filters + k] * filter[c];
         }
       }
@@ -109,8 +110,8 @@ std::vector<float> Sums(const gpu::ConvolutionSpec& spec, const std::vector<floa
 }  // namespace
 
 bool IsValid(const gpu::ConvolutionSpec& spec) {
-  const auto& fine = (spec.backward ? spec.y : spec.x).dims;
-  const auto& coarse = (spec.backward ? spec.x : spec.y).dims;
+  const auto& fine = (spec.transposed ? spec.y : spec.x).dims;
+  const auto& coarse = (spec.transposed ? spec.x : spec.y).dims;
   const auto fits = [&](int axis) {
     const Index room =
         fine[2 + axis] + 2 * spec.pad[axis] - (spec.w.dims[2 + axis] - 1) * spec.dilation[axis] - 1;

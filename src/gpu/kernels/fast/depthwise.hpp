@@ -27,7 +27,7 @@ struct Depthwise : Independent<> {
   INFER_DEVICE int Source(const plan::Slide& slide, const Divisor& stride, int index, int tap,
                           int length) const {
     const int reach = tap * slide.dilation - slide.pad;
-    if (op.backward) {
+    if (op.transposed) {
       if (index < reach) return -1;
       const auto [source, phase] = stride.Divide(index - reach);
       return phase == 0 && source < length ? source : -1;

@@ -12,7 +12,7 @@ struct Normalize {
   static constexpr int kLog2Threads = 8;
   static constexpr int kThreads = 1 << kLog2Threads;
 
-  /// For each warp. The two reductions have an array each, which spares a barrier between them.
+  /// For each warp. The two reductions have an array each, so no barrier is needed between them.
   struct Shared {
     float largest[kThreads / kWarp];
     float sum[kThreads / kWarp];

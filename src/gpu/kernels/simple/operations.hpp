@@ -183,7 +183,7 @@ struct ConvolveKernel {
   int channels;
   plan::Window window;
   int groups;
-  bool backward;
+  bool transposed;
   Map from;
   Map to;
   Tensor in;
@@ -194,16 +194,16 @@ struct ConvolveKernel {
   INFER_HOST_DEVICE int taps() const { return window.y.kernel * window.x.kernel; }
 
   // The coarse side is the output, or the input of a deconvolution.
-  int coarse_channels() const { return backward ? from.c : to.c; }
-  int fine_channels_in_group() const { return (backward ? to.c : from.c) / groups; }
+  int coarse_channels() const { return transposed ? from.c : to.c; }
+  int fine_channels_in_group() const { return (transposed ? to.c : from.c) / groups; }
   int pictures() const { return count / channels / to.area(); }
 
   /// The row or the column of the input under `tap`, or -1.
   INFER_HOST_DEVICE int Source(const plan::Slide& slide, int index, int tap, int length) const {
     const std::int64_t reach = std::int64_t{tap} * slide.dilation - slide.pad;
-    if (backward && (index - reach) % slide.stride != 0) return -1;
+    if (transposed && (index - reach) % slide.stride != 0) return -1;
     const std::int64_t source =
-        backward ? (index - reach) / slide.stride : std::int64_t{index} * slide.stride + reach;
+        transposed ? (index - reach) / slide.stride : std::int64_t{index} * slide.stride + reach;
     return source >= 0 && source < length ? static_cast<int>(source) : -1;
   }
 
@@ -217,8 +217,9 @@ struct ConvolveKernel {
       if (y < 0 || x < 0) continue;
       const int source = (row / to.h * from.h + y) * from.w + x;
       for (int k = 0; k < inputs; ++k) {
-        const float weight = backward ? weights.Load((first + k) * taps() + tap, channel % outputs)
-                                      : weights.Load(channel * taps() + tap, k);
+        const float weight = transposed
+                                 ? weights.Load((first + k) * taps() + tap, channel % outputs)
+                                 : weights.Load(channel * taps() + tap, k);
         sum += in.Load(source, first + k) * weight;
       }
     }

@@ -1,4 +1,4 @@
-// The steps that make and follow the places of maxima.
+// The steps that make and follow the indices of maxima.
 
 #include <algorithm>
 #include <vector>
@@ -38,17 +38,17 @@ class Search final : public Step {
 
   void Run(const Context& context) const override {
     const auto kernel = locates() ? kernels().locate : kernels().unpool;
-    const Source places = locates() ? Source{} : context.source(in(1));
+    const Source indices = locates() ? Source{} : context.source(in(1));
     const std::int64_t cost = std::max(in().area(), out().area()) / out().h * std::int64_t{out().c};
     context.ForRanges(out().n * out().h, cost, [&](Range rows, int /*thread*/) {
       for (int row = rows.begin; row < rows.end; ++row) {
         const std::ptrdiff_t first = std::ptrdiff_t{row / out().h} * in().area();
         kernel({.values = context.source(in()).From(first),
-                .places = places.From(first),
+                .indices = indices.From(first),
                 .in_width = in().w,
                 .rows = rows_[row % out().h],
                 .columns = columns_.data(),
-                .first_place = row % out().h * out().w,
+                .first_index = row % out().h * out().w,
                 .width = out().w,
                 .channels = out().c,
                 .sink = context.sink(task()).From(std::ptrdiff_t{row} * out().w)});
@@ -63,7 +63,7 @@ class Search final : public Step {
   std::vector<plan::Interval> columns_;
 };
 
-/// A place may be anywhere in its picture, so only pictures and channels can be shared out.
+/// An index may be anywhere in its picture, so only pictures and channels can be shared out.
 class Scatter final : public Step {
  public:
   using Step::Step;
@@ -94,17 +94,17 @@ class Scatter final : public Step {
  private:
   void PutBand(const Context& context, std::ptrdiff_t picture, int first, int channels) const {
     const Source values = context.source(in(0)).From(picture * in().area(), first);
-    const Source places = context.source(in(1)).From(picture * in().area(), first);
+    const Source indices = context.source(in(1)).From(picture * in().area(), first);
     const Sink sink = context.sink(task()).From(picture * out().area(), first);
     float* strays = context.scratch + picture * out().c + first;
     const double pixels = out().area();
     for (int p = 0; p < in().area(); ++p) {
       for (int c = 0; c < channels; ++c) {
-        const float place = *places.at(p, c);
-        if (place >= 0 && place < pixels) {
-          *sink.at(static_cast<int>(place), c) = *values.at(p, c);
+        const float index = *indices.at(p, c);
+        if (index >= 0 && index < pixels) {
+          *sink.at(static_cast<int>(index), c) = *values.at(p, c);
         } else if (strays[c] == -1) {
-          strays[c] = place;
+          strays[c] = index;
         }
       }
     }
@@ -113,7 +113,7 @@ class Scatter final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> MakePlacesStep(const Task& task) {
+std::unique_ptr<Step> MakeMaskStep(const Task& task) {
   if (task.op.is<plan::Scatter>()) return std::make_unique<Scatter>(task);
   return std::make_unique<Search>(task);
 }

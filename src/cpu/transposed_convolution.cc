@@ -12,9 +12,9 @@ constexpr int kBlockPixels = 48;
 
 /// Deconvolution as a direct convolution for each pair of phases, which gathers where the plain
 /// layer scatters. So each output is written once, and no zeros are multiplied.
-class BackwardConvolution final : public Step {
+class TransposedConvolution final : public Step {
  public:
-  explicit BackwardConvolution(const Task& task)
+  explicit TransposedConvolution(const Task& task)
       : Step(task),
         filters_(task),
         panels_(filters_.CutIntoPanels()),
@@ -119,8 +119,8 @@ class BackwardConvolution final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> MakeBackwardConvolution(const Task& task) {
-  return std::make_unique<BackwardConvolution>(task);
+std::unique_ptr<Step> MakeTransposedConvolution(const Task& task) {
+  return std::make_unique<TransposedConvolution>(task);
 }
 
 }  // namespace infer::cpu

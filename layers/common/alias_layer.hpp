@@ -7,7 +7,7 @@
 namespace infer::layers {
 
 /// A layer whose tops hold its bottom's values in the same order. It only has to set their shapes.
-class Relabel : public Lowered {
+class AliasLayer : public Lowered {
  public:
   bool aliases_bottom() const override { return true; }
 

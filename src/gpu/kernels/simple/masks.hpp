@@ -1,6 +1,6 @@
 #pragma once
 
-// The simple kernels that find the places of maxima, and put values there.
+// The simple kernels that find the indices of maxima, and put values there.
 
 #include "src/gpu/kernels/simple/operations.hpp"
 
@@ -23,7 +23,7 @@ struct UnpoolKernel {
   Map from;
   Map to;
   Tensor values;
-  Tensor places;
+  Tensor indices;
   Tensor out;
 
   INFER_HOST_DEVICE void operator()(int i) const {
@@ -34,7 +34,7 @@ struct UnpoolKernel {
     for (int y = ys.begin; y < ys.end; ++y) {
       for (int x = xs.begin; x < xs.end; ++x) {
         const int source = (row / to.h * from.h + y) * from.w + x;
-        if (places.Load(source, channel) == here) result = values.Load(source, channel);
+        if (indices.Load(source, channel) == here) result = values.Load(source, channel);
       }
     }
     out.Store(pixel, channel, result);
@@ -49,15 +49,15 @@ struct ZeroKernel {
   INFER_HOST_DEVICE void operator()(int i) const { out.Store(i / channels, i % channels, 0); }
 };
 
-/// One thread walks through each channel of each picture, since the last value for a place has to
-/// win. `strays` gets the first of its places that is outside the output, or -1.
+/// One thread walks through each channel of each picture, since the last value for an index has to
+/// win. `strays` gets the first of its indices that is outside the output, or -1.
 struct ScatterKernel {
   int count;
   int channels;
   int in_area;
   int out_area;
   Tensor values;
-  Tensor places;
+  Tensor indices;
   Tensor out;
   float* strays;
 
@@ -65,12 +65,12 @@ struct ScatterKernel {
     const int picture = i / channels, channel = i % channels;
     float stray = -1;
     for (int pixel = picture * in_area; pixel < (picture + 1) * in_area; ++pixel) {
-      const float place = places.Load(pixel, channel);
-      if (place >= 0 && static_cast<double>(place) < out_area) {
-        out.Store(picture * out_area + static_cast<int>(place), channel,
+      const float index = indices.Load(pixel, channel);
+      if (index >= 0 && static_cast<double>(index) < out_area) {
+        out.Store(picture * out_area + static_cast<int>(index), channel,
                   values.Load(pixel, channel));
       } else if (stray == -1) {
-        stray = place;
+        stray = index;
       }
     }
     strays[i] = stray;
