@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "examples/classify/picture_list.hpp"
 #include "infer/io.hpp"
 #include "src/core/printable.hpp"
 #include "src/gpu/visible_devices.hpp"
 #include "tests/fuzz/target.hpp"
+#include "tools/classify/picture_list.hpp"
 
 namespace infer::fuzz {
 

@@ -1,4 +1,4 @@
-#include "examples/classify/common/program.hpp"
+#include "tools/classify/common/program.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "examples/classify/common/pictures.hpp"
+#include "tools/classify/common/pictures.hpp"
 
 #include <algorithm>
 #include <array>

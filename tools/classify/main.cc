@@ -15,10 +15,10 @@
 #include <utility>
 #include <vector>
 
-#include "examples/classify/common/program.hpp"
-#include "examples/classify/feature_file.hpp"
-#include "examples/classify/picture_list.hpp"
 #include "infer/classifier.hpp"
+#include "tools/classify/common/program.hpp"
+#include "tools/classify/feature_file.hpp"
+#include "tools/classify/picture_list.hpp"
 #include "tools/common/command_line.hpp"
 #include "tools/common/output.hpp"
 

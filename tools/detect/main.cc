@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "examples/classify/common/program.hpp"
-#include "examples/detect/detections.hpp"
-#include "examples/detect/drawing.hpp"
+#include "tools/classify/common/program.hpp"
 #include "tools/common/command_line.hpp"
 #include "tools/common/output.hpp"
+#include "tools/detect/detections.hpp"
+#include "tools/detect/drawing.hpp"
 
 namespace detect {
 namespace {

@@ -1,4 +1,4 @@
-#include "examples/classify/common/report.hpp"
+#include "tools/classify/common/report.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

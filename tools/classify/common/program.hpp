@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "examples/classify/common/arguments.hpp"
-#include "examples/classify/common/pictures.hpp"
-#include "examples/classify/common/report.hpp"
-#include "examples/classify/common/workers.hpp"
 #include "infer/classifier.hpp"
+#include "tools/classify/common/arguments.hpp"
+#include "tools/classify/common/pictures.hpp"
+#include "tools/classify/common/report.hpp"
+#include "tools/classify/common/workers.hpp"
 
 namespace classify {
 

@@ -1,4 +1,4 @@
-#include "examples/detect/detections.hpp"
+#include "tools/detect/detections.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "examples/classify/common/arguments.hpp"
+#include "tools/classify/common/arguments.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "examples/detect/drawing.hpp"
+#include "tools/detect/drawing.hpp"
 
 #include <fmt/format.h>
 

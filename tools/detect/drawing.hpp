@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "examples/classify/common/pictures.hpp"
-#include "examples/detect/detections.hpp"
+#include "tools/classify/common/pictures.hpp"
+#include "tools/detect/detections.hpp"
 
 namespace detect {
 

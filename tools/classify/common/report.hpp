@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "examples/classify/common/pictures.hpp"
+#include "tools/classify/common/pictures.hpp"
 
 namespace classify {
 

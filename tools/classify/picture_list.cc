@@ -1,4 +1,4 @@
-#include "examples/classify/picture_list.hpp"
+#include "tools/classify/picture_list.hpp"
 
 #include <fmt/format.h>
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "examples/classify/common/pictures.hpp"
+#include "tools/classify/common/pictures.hpp"
 
 namespace classify {
 

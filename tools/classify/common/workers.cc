@@ -1,4 +1,4 @@
-#include "examples/classify/common/workers.hpp"
+#include "tools/classify/common/workers.hpp"
 
 #include <utility>
 

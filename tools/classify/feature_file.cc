@@ -1,4 +1,4 @@
-#include "examples/classify/feature_file.hpp"
+#include "tools/classify/feature_file.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
