@@ -1,9 +1,9 @@
 infer_add_libraries(infer)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.cc format/*.cc plan/*.cc cpu/*.cc gpu/*.cc gpu/methods/*.cc net/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/*.cc gpu/*.cc gpu/methods/*.cc net/*.cc)
 target_sources(infer_objects PRIVATE ${sources})
 
-set_source_files_properties(core/modules.cc PROPERTIES COMPILE_DEFINITIONS INFER_BIN_TO_LIB="${bin_to_lib}")
+set_source_files_properties(os/library.cc PROPERTIES COMPILE_DEFINITIONS INFER_BIN_TO_LIB="${bin_to_lib}")
 set_source_files_properties(gpu/module.cc PROPERTIES COMPILE_DEFINITIONS INFER_BUILT_WITH_CUDA=$<BOOL:${INFER_HAS_CUDA}>)
 
 # With every check written out, the unrolled kernels take many times as long to compile.

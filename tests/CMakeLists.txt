@@ -18,13 +18,13 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs/net ${PROJECT_BINARY_DI
 # The tests' own speed does not matter, and they compile faster so.
 target_compile_options(any_device_tests PUBLIC -O0)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.cc format/*.cc plan/*.cc cpu/*.cc net/*.cc tools/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/*.cc net/*.cc tools/*.cc)
 add_executable(infer_test ${sources})
 target_link_libraries(infer_test PRIVATE any_device_tests)
 set_source_files_properties(net/manual_test.cc PROPERTIES COMPILE_DEFINITIONS INFER_DOCS="${PROJECT_SOURCE_DIR}/docs")
 add_dependencies(infer_test infer_tool)
 if(HDF5_FOUND)
-  target_sources(infer_test PRIVATE hdf5/hdf5_test.cc ../src/hdf5/child.cc)
+  target_sources(infer_test PRIVATE hdf5/hdf5_test.cc)
   target_link_libraries(infer_test PRIVATE PkgConfig::HDF5)
 endif()
 gtest_discover_tests(infer_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS engine)

@@ -1,6 +1,6 @@
 # Leaves it to each program to link libinfer one way or the other.
 add_library(infer_cli STATIC common/command_line.cc common/gpu.cc common/output.cc
-  ../src/core/printable.cc ../src/format/draft_file.cc)
+  ../src/core/printable.cc ../src/os/draft_file.cc)
 target_link_libraries(infer_cli PUBLIC CLI11::CLI11 PRIVATE glog::glog)
 
 # Linked statically: `time` and `inspect` look inside the engine, which libinfer.so does not allow.

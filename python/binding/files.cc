@@ -27,12 +27,15 @@ Array TakeValues(const Blob& blob) {
   return ToArray(blob.shape(), internal::Access::host(internal::Access::memory(blob)));
 }
 
-nb::bytes ReadFile(const Path& file, std::size_t most_bytes, std::string_view advice = {}) {
+template <auto kRead>
+nb::bytes ReadBytes(const Path& file) {
   std::optional<format::FileContents> contents;
   std::string_view bytes;
-  WithoutGil([&] { bytes = contents.emplace(file, most_bytes, advice).bytes(); });
+  WithoutGil([&] { bytes = contents.emplace(kRead(file)).bytes(); });
   return nb::bytes(std::to_address(bytes.begin()), bytes.size());
 }
+
+format::FileContents ReadBinary(const Path& file) { return format::FileContents(file); }
 
 Array ReadArray(const Path& file) {
   Blob blob;
@@ -74,12 +77,8 @@ nb::tuple ExaminePicture(const nb::bytes& contents) {
 }  // namespace
 
 void BindFiles(nb::module_& module) {
-  module.def("read_file",
-             [](const Path& file) { return ReadFile(file, limits::kBinaryFileBytes); });
-  module.def("read_prototxt", [](const Path& file) {
-    return ReadFile(file, limits::kPrototxtBytes,
-                    " for a prototxt. Are the model and the weights swapped?");
-  });
+  module.def("read_file", ReadBytes<ReadBinary>);
+  module.def("read_prototxt", ReadBytes<format::ReadPrototxt>);
   module.def("read_array", ReadArray);
   module.def("read_labels", [](const Path& file) { return Texts(ReadLabels(file)); });
   module.def("read_params", ReadParams);

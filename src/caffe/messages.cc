@@ -1,25 +1,23 @@
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <fstream>
-#include <sstream>
-#include <system_error>
-
 #include "caffe/proto/caffe.pb.h"
 #include "infer/error.hpp"
 #include "infer/io.hpp"
 #include "infer/net.hpp"
+#include "src/core/limits.hpp"
+#include "src/os/file.hpp"
 
 namespace infer::adapter {
 namespace {
 
 std::string Contents(const std::string& file) {
-  errno = 0;
-  const std::ifstream stream(file, std::ios::binary);
-  std::ostringstream bytes;
-  if (stream && bytes << stream.rdbuf()) return std::move(bytes).str();
-  throw Error(fmt::format("{}: cannot read: {}", file,
-                          errno != 0 ? std::generic_category().message(errno) : "it is empty"));
+  try {
+    std::string bytes = os::ReadFile(file, limits::kBinaryFileBytes);
+    if (bytes.empty()) throw Error("cannot read: it is empty");
+    return bytes;
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", file, error.what()));
+  }
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 #include "src/core/allocate.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <new>
@@ -10,32 +8,30 @@
 
 #include "infer/error.hpp"
 #include "src/core/budget.hpp"
+#include "src/os/memory.hpp"
 
 namespace infer::internal {
 namespace {
 
+using os::kHugePage;
+
 constexpr std::align_val_t kCacheLine{64};
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kSlab = 16 * kHugePage;
 
 [[noreturn]] void OutOfMemory(std::size_t bytes) {
   throw Error(fmt::format("out of memory: cannot allocate {:.1f} MB", bytes / 1e6));
 }
 
-std::shared_ptr<void> Map(std::size_t bytes) {
-  void* base = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (base == MAP_FAILED) OutOfMemory(bytes);
-  return {base, [bytes](void* mapping) { munmap(mapping, bytes); }};
+std::shared_ptr<void> Require(std::shared_ptr<void> memory, std::size_t bytes) {
+  if (!memory) OutOfMemory(bytes);
+  return memory;
 }
 
-/// Huge pages make the first touch several times cheaper, and spare the TLB on strided reads.
+std::shared_ptr<void> Map(std::size_t bytes) { return Require(os::MapPages(bytes), bytes); }
+
+/// Huge pages make the first touch several times cheaper, and save TLB misses on strided reads.
 std::shared_ptr<void> MapHugePages(std::size_t bytes) {
-  std::size_t room = bytes + kHugePage;
-  std::shared_ptr<void> mapping = Map(room);
-  void* start = mapping.get();
-  std::align(kHugePage, bytes, start, room);
-  madvise(start, bytes, MADV_HUGEPAGE);  // Only a hint: small pages do as well if it is refused.
-  return {std::move(mapping), start};
+  return Require(os::MapHugePages(bytes), bytes);
 }
 
 std::shared_ptr<void> FromHeap(std::size_t bytes) {
@@ -57,8 +53,7 @@ std::shared_ptr<void> FromSlab(std::size_t bytes) {
   char* piece = static_cast<char*>(slab.get()) + std::exchange(used, used + bytes);
   // A deleter lives as long as the weak pointers do, so it has to let go of the slab by itself.
   return {piece, [slab, bytes](void* memory) mutable {
-            madvise(memory, bytes, MADV_NOHUGEPAGE);  // Lest the kernel fill the gap again.
-            madvise(memory, bytes, MADV_DONTNEED);
+            os::ReleasePages(memory, bytes);
             slab.reset();
           }};
 }
@@ -86,13 +81,13 @@ std::shared_ptr<void> AllocatePages(std::size_t bytes) {
 std::shared_ptr<void> AllocateSparse(std::size_t bytes) {
   RequireWithinLimit(bytes, "it");
   std::shared_ptr<void> mapping = Map(bytes);
-  madvise(mapping.get(), bytes, MADV_NOHUGEPAGE);
+  os::AvoidHugePages(mapping.get(), bytes);
   return mapping;
 }
 
 std::shared_ptr<float> AllocateWeights(std::size_t count) {
   constexpr std::size_t kLeast = 64 << 10;
-  static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  static const std::size_t page = os::PageSize();
   const std::size_t bytes = (count * sizeof(float) + page - 1) / page * page;
   if (bytes < kLeast || bytes > kSlab / 2) return AllocateFloats(count);
   return std::static_pointer_cast<float>(Charged(bytes, FromSlab));

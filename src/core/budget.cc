@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "infer/error.hpp"
-#include "src/core/resources.hpp"
+#include "src/os/resources.hpp"
 
 namespace infer::internal {
 namespace {
@@ -38,7 +38,7 @@ std::size_t ParseBytes(const std::string& text) {
 std::size_t LookUpLimit() {
   const char* given = std::getenv("INFER_MEMORY_LIMIT");
   if (given != nullptr && *given != '\0') return ParseBytes(given);
-  return static_cast<std::size_t>(UsableMemory()) / 8 * 7;  // The program needs some too.
+  return static_cast<std::size_t>(os::UsableMemory()) / 8 * 7;  // The program needs some too.
 }
 
 std::string Mebibytes(std::size_t bytes) {

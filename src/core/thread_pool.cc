@@ -1,7 +1,6 @@
 #include "src/core/thread_pool.hpp"
 
 #include <fmt/format.h>
-#include <pthread.h>
 
 #include <atomic>
 #include <chrono>
@@ -18,6 +17,7 @@
 
 #include "infer/error.hpp"
 #include "src/core/denormals.hpp"
+#include "src/os/fork.hpp"
 
 namespace infer::internal {
 namespace {
@@ -25,13 +25,6 @@ namespace {
 /// Long enough to bridge the gaps inside a Forward, where waking a thread would cost more than
 /// many a layer takes.
 constexpr auto kSpinBeforeSleep = std::chrono::microseconds(500);
-
-/// How many times this process's ancestors forked since the first pool started.
-unsigned ForkCount() {
-  static std::atomic<unsigned> forks;
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
-  return forks.load(std::memory_order_relaxed);
-}
 
 /// Polls for a few microseconds, then offers the core to whichever thread is being waited for.
 template <class Condition>
@@ -172,7 +165,7 @@ ThreadPool::~ThreadPool() { AbandonCrewAfterFork(); }
 void ThreadPool::Run(int tasks, const void* body, Call call) {
   AbandonCrewAfterFork();
   if (!crew_) {
-    crew_forks_ = ForkCount();
+    crew_forks_ = os::ForkCount();
     crew_ = std::make_unique<Crew>(threads_);
   }
   crew_->Run(tasks, body, call);
@@ -180,7 +173,7 @@ void ThreadPool::Run(int tasks, const void* body, Call call) {
 
 void ThreadPool::AbandonCrewAfterFork() {
   // The child has none of the workers: it can neither join them nor trust their mutex.
-  if (crew_ && crew_forks_ != ForkCount()) std::ignore = crew_.release();
+  if (crew_ && crew_forks_ != os::ForkCount()) std::ignore = crew_.release();
 }
 
 }  // namespace infer::internal

@@ -1,7 +1,6 @@
 #include "src/cpu/backend.hpp"
 
 #include <glog/logging.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <deque>
@@ -13,19 +12,11 @@
 #include "src/core/denormals.hpp"
 #include "src/core/stopwatch.hpp"
 #include "src/cpu/pipeline.hpp"
+#include "src/os/resources.hpp"
 #include "src/plan/passes.hpp"
 
 namespace infer::cpu {
 namespace {
-
-std::size_t L2Bytes() {
-  constexpr std::size_t kTypical = 512 << 10;
-#ifdef _SC_LEVEL2_CACHE_SIZE
-  const auto reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  if (reported > 0) return reported;
-#endif
-  return kTypical;
-}
 
 bool Pipes(const Task& task) {
   return task.output.placement.space == plan::Placement::Space::kPipe;
@@ -141,7 +132,7 @@ class Backend::Program final : public plan::Program {
   std::vector<float*> outputs_;
 };
 
-Backend::Backend(Isa isa, int threads) : isa_(isa), l2_bytes_(L2Bytes()), pool_(threads) {}
+Backend::Backend(Isa isa, int threads) : isa_(isa), l2_bytes_(os::L2Bytes()), pool_(threads) {}
 
 std::unique_ptr<plan::Program> Backend::Compile(plan::Graph graph) {
   return std::make_unique<Program>(std::move(graph), *this);

@@ -8,7 +8,7 @@
 
 namespace infer::format {
 
-/// The bytes of a file, or of a pipe.
+/// The bytes of a file or a pipe, which count towards the memory limit.
 class FileContents {
  public:
   /// Throws an Error that names the file and gives the system's reason. A file of more than
@@ -23,5 +23,8 @@ class FileContents {
   std::shared_ptr<void> data_;
   std::size_t size_ = 0;
 };
+
+/// Reads a network's definition, within the limit on the size of a prototxt.
+FileContents ReadPrototxt(const std::filesystem::path& file);
 
 }  // namespace infer::format

@@ -1,6 +1,5 @@
 #include "src/format/hdf5.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,20 +7,20 @@
 #include "infer/error.hpp"
 #include "infer/version.hpp"
 #include "src/core/budget.hpp"
-#include "src/core/modules.hpp"
+#include "src/os/library.hpp"
 
 namespace infer::format {
 
 std::string CaffemodelFromHdf5(std::string_view bytes) {
-  const std::string path = internal::FindModule("libinfer_hdf5.so");
-  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (module == nullptr) {
+  const std::string path = os::FindModule("libinfer_hdf5.so");
+  const os::Library module(path);
+  if (!module.failure().empty()) {
     throw Error(
         fmt::format("these are HDF5 weights, and the module that reads them cannot be loaded ({}). "
                     "It is built where HDF5's headers are installed.",
-                    dlerror()));
+                    module.failure()));
   }
-  auto* convert = reinterpret_cast<decltype(&InferConvertHdf5)>(dlsym(module, "InferConvertHdf5"));
+  auto* convert = module.Find<decltype(InferConvertHdf5)>("InferConvertHdf5");
   std::string caffemodel;
   // Converting holds up to four copies, and deflate packs no more than about 1,000 to 1.
   const std::size_t most_bytes = std::min(internal::MemoryLimit() / 4, 1100 * bytes.size());

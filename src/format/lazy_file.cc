@@ -1,10 +1,6 @@
 #include "src/format/lazy_file.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <system_error>
 
 #include "src/core/allocate.hpp"
@@ -24,13 +20,10 @@ LazyFile::LazyFile(const std::filesystem::path& file) {
     image_ = internal::At(file.string(), [&] { return internal::AllocateSparse(size); });
     fetched_.resize((size + kPage - 1) / kPage);
     bytes_ = {static_cast<const char*>(image_.get()), size};
-    descriptor_ = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+    descriptor_.emplace(file);
   }
-  if (descriptor_ < 0) bytes_ = whole_.emplace(file).bytes();  // Or says what is wrong.
-}
-
-LazyFile::~LazyFile() {
-  if (descriptor_ >= 0) close(descriptor_);
+  // Reading it whole also says what is wrong with a file that cannot be opened.
+  if (!descriptor_ || !descriptor_->is_open()) bytes_ = whole_.emplace(file).bytes();
 }
 
 void LazyFile::Fetch(std::string_view part) {
@@ -48,18 +41,10 @@ void LazyFile::Fetch(std::string_view part) {
 }
 
 void LazyFile::Copy(std::string_view part, void* to) const {
-  auto* next = static_cast<char*>(to);
   if (whole_) {
-    std::ranges::copy(part, next);
-    return;
-  }
-  while (!part.empty()) {
-    const ssize_t got = pread(descriptor_, next, part.size(), part.begin() - bytes_.begin());
-    if (got < 0 && errno == EINTR) continue;
-    if (got < 0) throw Error("cannot read: " + std::generic_category().message(errno));
-    if (got == 0) throw Error("the file became shorter while it was being read");
-    part.remove_prefix(got);
-    next += got;
+    std::ranges::copy(part, static_cast<char*>(to));
+  } else if (descriptor_) {
+    descriptor_->ReadAt(part.begin() - bytes_.begin(), part.size(), to);
   }
 }
 

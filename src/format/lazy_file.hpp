@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/format/file.hpp"
+#include "src/os/descriptor.hpp"
 
 namespace infer::format {
 
@@ -19,7 +20,6 @@ class LazyFile {
   explicit LazyFile(const std::filesystem::path& file);
   LazyFile(const LazyFile&) = delete;
   LazyFile& operator=(const LazyFile&) = delete;
-  ~LazyFile();
 
   /// What has not been fetched reads as zeros.
   std::string_view bytes() const { return bytes_; }
@@ -31,7 +31,7 @@ class LazyFile {
   void Copy(std::string_view part, void* to) const;
 
  private:
-  int descriptor_ = -1;
+  std::optional<os::Descriptor> descriptor_;
   std::optional<FileContents> whole_;
   std::shared_ptr<void> image_;
   std::string_view bytes_;

@@ -16,9 +16,9 @@
 #include "src/core/errors.hpp"
 #include "src/core/half.hpp"
 #include "src/core/shape.hpp"
-#include "src/format/draft_file.hpp"
 #include "src/format/file.hpp"
 #include "src/format/wrong_file.hpp"
+#include "src/os/draft_file.hpp"
 
 namespace infer {
 namespace {
@@ -154,7 +154,7 @@ void WriteNpy(const std::filesystem::path& file, const Blob& blob) {
   const std::span<const float> values = blob.cpu_span();
   // A Blob that was never shaped has no axes and no values; to NumPy, no axes mean one value.
   const Shape shape = values.empty() && blob.num_axes() == 0 ? Shape{0} : blob.shape();
-  format::DraftFile draft(file);
+  os::DraftFile draft(file);
   draft.Write(Header(shape));
   draft.Write({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
   draft.Publish();

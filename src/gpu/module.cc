@@ -1,12 +1,9 @@
 #include "src/gpu/module.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <cstdlib>
-
 #include "infer/version.hpp"
-#include "src/core/modules.hpp"
+#include "src/os/library.hpp"
 
 namespace infer::gpu {
 namespace {
@@ -14,8 +11,8 @@ namespace {
 constexpr char kFileName[] = "libinfer_cuda.so";
 
 std::string ModulePath() {
-  const char* path = secure_getenv("INFER_CUDA_MODULE");
-  return path != nullptr && *path != '\0' ? path : internal::FindModule(kFileName);
+  const char* path = os::TrustedEnv("INFER_CUDA_MODULE");
+  return path != nullptr && *path != '\0' ? path : os::FindModule(kFileName);
 }
 
 }  // namespace
@@ -42,12 +39,12 @@ std::string ExplainLoadFailure(const std::string& path, const std::string& error
 
 Module LoadModule() {
   Module module{.path = ModulePath()};
-  void* library = dlopen(module.path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    module.failure = ExplainLoadFailure(module.path, dlerror(), INFER_BUILT_WITH_CUDA != 0);
+  const os::Library library(module.path);
+  if (!library.failure().empty()) {
+    module.failure = ExplainLoadFailure(module.path, library.failure(), INFER_BUILT_WITH_CUDA != 0);
     return module;
   }
-  auto* entry = reinterpret_cast<decltype(&InferGpuDriver)>(dlsym(library, "InferGpuDriver"));
+  auto* entry = library.Find<decltype(InferGpuDriver)>("InferGpuDriver");
   if (entry != nullptr) module.driver = entry(kVersion);
   if (module.driver == nullptr) {
     module.failure = fmt::format("{} is not the CUDA module of infer {}. Install the one that is.",

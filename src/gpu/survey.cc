@@ -2,15 +2,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cctype>
-#include <fstream>
 
 #include "infer/error.hpp"
 #include "src/core/device_memory.hpp"
+#include "src/os/fork.hpp"
+#include "src/os/resources.hpp"
 
 namespace infer {
 namespace gpu {
@@ -23,17 +22,17 @@ constexpr char kForked[] =
     "a new program (in Python, with multiprocessing's \"spawn\").";
 
 /// The process in which CUDA has started, or 0.
-std::atomic<pid_t> cuda_process;
+std::atomic<int> cuda_process;
 
 bool IsForked() {
-  const pid_t owner = cuda_process;
-  return owner != 0 && owner != getpid();
+  const int owner = cuda_process;
+  return owner != 0 && owner != os::ProcessId();
 }
 
 /// This is what starts CUDA.
 Status CountDevices(Driver& driver, int& count) {
   const Status status = driver.CountDevices(count);
-  if (status == Status::kSuccess) cuda_process = getpid();
+  if (status == Status::kSuccess) cuda_process = os::ProcessId();
   return status;
 }
 
@@ -98,7 +97,7 @@ Survey Survey::Take() {
   survey.status = CountDevices(*driver, count);
   for (int ordinal = 0; survey.status == Status::kSuccess && ordinal < count; ++ordinal) {
     GpuInfo& gpu = survey.gpus.emplace_back(driver->Describe(ordinal));
-    gpu.numa_node = NumaNode("/sys/bus/pci/devices", gpu.pci_id);
+    gpu.numa_node = os::NumaNode(gpu.pci_id);
   }
   return survey;
 }
@@ -178,16 +177,6 @@ std::string CudaVersion(int number) {
 
 std::string NameAndPlace(const GpuInfo& gpu) {
   return fmt::format("{}, PCI {}", gpu.name, gpu.pci_id);
-}
-
-std::optional<int> NumaNode(const std::filesystem::path& devices, std::string pci_id) {
-  // Linux writes the id in lower case, with four digits for its domain.
-  constexpr std::size_t kLength = std::size("0000:65:00.0") - 1;
-  if (pci_id.size() > kLength) pci_id.erase(0, pci_id.size() - kLength);
-  std::ranges::transform(pci_id, pci_id.begin(), [](unsigned char c) { return std::tolower(c); });
-  int node = -1;
-  const bool known = std::ifstream(devices / pci_id / "numa_node") >> node && node >= 0;
-  return known ? std::optional(node) : std::nullopt;
 }
 
 }  // namespace gpu

@@ -42,7 +42,4 @@ std::string CudaVersion(int number);
 /// "NVIDIA A10, PCI 0000:65:00.0".
 std::string NameAndPlace(const GpuInfo& gpu);
 
-/// `devices` is Linux's folder of PCI devices.
-std::optional<int> NumaNode(const std::filesystem::path& devices, std::string pci_id);
-
 }  // namespace infer::gpu

@@ -10,7 +10,7 @@
 #include "infer/error.hpp"
 #include "infer/version.hpp"
 #include "src/format/hdf5.hpp"
-#include "src/hdf5/child.hpp"
+#include "src/os/child.hpp"
 
 namespace {
 
@@ -30,7 +30,7 @@ bool InferConvertHdf5(const char* version, std::string_view bytes, std::size_t m
   // A damaged file can crash HDF5's library, or keep it busy for ever.
   const std::size_t seconds = 10 + (bytes.size() >> 20);
   auto result =
-      infer::hdf5::AskChild({kReader, std::to_string(most_bytes), std::to_string(seconds)}, bytes);
+      infer::os::AskChild({kReader, std::to_string(most_bytes), std::to_string(seconds)}, bytes);
   if (!result) throw infer::Error("the HDF5 file is damaged: HDF5's library crashed or hung on it");
   caffemodel = *std::move(result);
   return true;

@@ -21,7 +21,7 @@
 #include "infer/error.hpp"
 #include "src/core/limits.hpp"
 #include "src/format/wire_writer.hpp"
-#include "src/hdf5/child.hpp"
+#include "src/os/child.hpp"
 
 namespace infer::hdf5 {
 namespace {
@@ -132,7 +132,7 @@ int main(int argc, char** argv) {
   }
   prctl(PR_SET_DUMPABLE, 0);  // A crash on a damaged file is not worth a core file.
   std::string text;
-  infer::hdf5::AnswerHeader header{};
+  infer::os::AnswerHeader header{};
   try {
     alarm(std::stoi(argv[2]));
     text = infer::hdf5::Convert(infer::hdf5::StandardInput(), std::stoull(argv[1]));

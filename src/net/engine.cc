@@ -10,10 +10,10 @@
 
 #include "src/core/budget.hpp"
 #include "src/core/errors.hpp"
-#include "src/core/fork_safe_mutex.hpp"
 #include "src/core/stopwatch.hpp"
 #include "src/gpu/session.hpp"
 #include "src/net/pixels.hpp"
+#include "src/os/fork.hpp"
 
 namespace infer::internal {
 
@@ -70,7 +70,7 @@ std::unique_ptr<Engine> Engine::Clone() {
   auto clone =
       std::make_unique<Engine>(model_, factories_, runtime_.options(), runtime_.isa(), this);
   {
-    const std::scoped_lock lock(ForkSafeMutex(GlobalLock::kCloning));
+    const std::scoped_lock lock(os::ForkSafeMutex(os::GlobalLock::kCloning));
     clone->weights_.ShareFrom(weights_);
   }
   for (std::size_t i = 0; i < wiring_.inputs.blobs.size(); ++i) {
@@ -82,7 +82,7 @@ std::unique_ptr<Engine> Engine::Clone() {
 
 void Engine::ShareWeightsOf(Engine& source) {
   if (&source == this) return;
-  const std::scoped_lock lock(ForkSafeMutex(GlobalLock::kCloning));
+  const std::scoped_lock lock(os::ForkSafeMutex(os::GlobalLock::kCloning));
   At(source.model_->origin, [&] { weights_.ShareByName(source.weights_); });
 }
 

@@ -40,10 +40,7 @@ std::string RunReport::Describe() const {
 }
 
 Net::Net(const std::filesystem::path& model, const NetOptions& options)
-    : Net(NewEngine(format::FileContents(model, limits::kPrototxtBytes,
-                                         " for a prototxt. Are the model and the weights swapped?")
-                        .bytes(),
-                    model.string(), options)) {}
+    : Net(NewEngine(format::ReadPrototxt(model).bytes(), model.string(), options)) {}
 
 Net::Net(const std::filesystem::path& model, const std::filesystem::path& weights,
          const NetOptions& options)

@@ -1,13 +1,15 @@
 #include "infer/plugin.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <memory>
 #include <mutex>
 #include <set>
 #include <string_view>
 
 #include "src/core/errors.hpp"
+#include "src/os/fork.hpp"
+#include "src/os/library.hpp"
 
 namespace infer {
 namespace {
@@ -17,21 +19,29 @@ std::string_view MinorRelease(std::string_view version) {
   return version.substr(0, version.rfind('.'));
 }
 
+/// Held while a plug-in loads and registers. fork() cannot wait for that, so a child gets a new
+/// one.
+std::mutex loading;
+
+[[maybe_unused]] const bool renewed_by_fork =
+    (os::OnForkInChild([] { std::construct_at(&loading); }), true);
+
 }  // namespace
 
 void LoadPlugin(const std::filesystem::path& file) {
-  static std::mutex mutex;
-  static std::set<void*> loaded;
-  const std::scoped_lock lock(mutex);
+  static std::set<const internal::Plugin*> loaded;
+  const std::scoped_lock lock(loading);
   internal::At(file.string(), [&] {
     // Lazily, so that one for another release gets as far as saying which that is.
-    void* library = dlopen(std::filesystem::absolute(file).c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (library == nullptr)
-      throw Error(fmt::format("cannot load it as a plug-in for infer {}: {}", kVersion, dlerror()));
-    if (loaded.contains(library)) return;
-    auto* describe = reinterpret_cast<const internal::Plugin* (*)()>(dlsym(library, "InferPlugin"));
+    const os::Library library(std::filesystem::absolute(file), os::Library::Binding::kLazy);
+    if (!library.failure().empty()) {
+      throw Error(
+          fmt::format("cannot load it as a plug-in for infer {}: {}", kVersion, library.failure()));
+    }
+    auto* describe = library.Find<const internal::Plugin*()>("InferPlugin");
     if (describe == nullptr) throw Error("this library is not a plug-in: it lacks INFER_PLUGIN");
     const internal::Plugin& plugin = *describe();
+    if (loaded.contains(&plugin)) return;
     if (MinorRelease(plugin.version) != MinorRelease(kVersion)) {
       throw Error(fmt::format("this plug-in was built for infer {}, and this is {}; build it again",
                               plugin.version, kVersion));
@@ -42,7 +52,7 @@ void LoadPlugin(const std::filesystem::path& file) {
           "libinfer.so, or link the program with -rdynamic.");
     }
     plugin.register_layers();
-    loaded.insert(library);
+    loaded.insert(&plugin);
   });
 }
 

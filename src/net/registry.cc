@@ -9,13 +9,13 @@
 
 #include "layers/common/builtin.hpp"
 #include "src/core/errors.hpp"
-#include "src/core/fork_safe_mutex.hpp"
 #include "src/format/prototxt.hpp"
+#include "src/os/fork.hpp"
 
 namespace infer {
 namespace {
 
-std::mutex& Mutex() { return internal::ForkSafeMutex(internal::GlobalLock::kRegistry); }
+std::mutex& Mutex() { return os::ForkSafeMutex(os::GlobalLock::kRegistry); }
 
 layers::Registry& TheRegistry() {
   static layers::Registry registry = [] {

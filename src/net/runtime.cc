@@ -4,10 +4,10 @@
 
 #include "infer/error.hpp"
 #include "src/core/mode.hpp"
-#include "src/core/resources.hpp"
 #include "src/cpu/backend.hpp"
 #include "src/gpu/backend.hpp"
 #include "src/gpu/survey.hpp"
+#include "src/os/resources.hpp"
 
 namespace infer::internal {
 namespace {
@@ -17,7 +17,7 @@ std::shared_ptr<cpu::Backend> NewCpu(cpu::Isa isa, int threads) {
   if (threads < 0 || threads > kMaxThreads) {
     throw Error(fmt::format("threads must be from 0 to {}, not {}", kMaxThreads, threads));
   }
-  return std::make_shared<cpu::Backend>(isa, threads > 0 ? threads : UsableCores());
+  return std::make_shared<cpu::Backend>(isa, threads > 0 ? threads : os::UsableCores());
 }
 
 }  // namespace

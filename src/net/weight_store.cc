@@ -11,11 +11,11 @@
 #include "src/core/shape.hpp"
 #include "src/format/blob_proto.hpp"
 #include "src/format/caffemodel.hpp"
-#include "src/format/draft_file.hpp"
 #include "src/format/hdf5.hpp"
 #include "src/format/read_values.hpp"
 #include "src/format/wire_writer.hpp"
 #include "src/net/filler.hpp"
+#include "src/os/draft_file.hpp"
 
 namespace infer::internal {
 namespace {
@@ -242,7 +242,7 @@ void WeightStore::Save(const std::string& net_name, const std::filesystem::path&
   namespace schema = format::schema;
   RequireGiven(0, layers_.size());
   Settle();
-  format::DraftFile draft(file);
+  os::DraftFile draft(file);
   draft.Write(Field(schema::net::kName, net_name));
   for (const LayerWeights& weights : layers_) {
     const format::LayerSpec& spec = *weights.spec;

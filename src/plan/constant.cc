@@ -8,13 +8,13 @@
 #include <mutex>
 #include <utility>
 
-#include "src/core/fork_safe_mutex.hpp"
+#include "src/os/fork.hpp"
 
 namespace infer::plan {
 namespace {
 
 /// Guards every Constant. It is never held while packing.
-std::mutex& Mutex() { return internal::ForkSafeMutex(internal::GlobalLock::kConstants); }
+std::mutex& Mutex() { return os::ForkSafeMutex(os::GlobalLock::kConstants); }
 
 /// A NaN is the same as itself.
 bool SameBits(float a, float b) {

@@ -1,16 +1,13 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cerrno>
 #include <cstddef>
-#include <cstdio>
-#include <memory>
 #include <opencv2/imgcodecs.hpp>
 #include <string>
-#include <system_error>
 
 #include "infer/classifier.hpp"
 #include "infer/error.hpp"
+#include "src/os/file.hpp"
 #include "src/vision/outline.hpp"
 #include "src/vision/pixel_format.hpp"
 #include "src/vision/tiff_tags.hpp"
@@ -20,33 +17,6 @@ namespace {
 
 /// Keeps a film or an endless pipe from filling the memory.
 constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
-
-struct FileCloser {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-
-[[noreturn]] void FailToRead() {
-  throw Error("cannot read it: " + std::generic_category().message(errno));
-}
-
-std::string ReadBytes(const std::filesystem::path& path) {
-  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rbe"));
-  if (!file) FailToRead();
-  const auto check_size = [](std::uintmax_t size) {
-    if (size > kMaxFileBytes) throw Error("over 1 GiB, too large for a picture");
-  };
-  std::error_code no_size;
-  if (const std::uintmax_t size = std::filesystem::file_size(path, no_size); !no_size)
-    check_size(size);
-  std::string bytes;
-  std::array<char, 1 << 16> piece;
-  while (const std::size_t size = std::fread(piece.data(), 1, piece.size(), file.get())) {
-    check_size(bytes.size() + size);
-    bytes.append(piece.data(), size);
-  }
-  if (std::ferror(file.get()) != 0) FailToRead();
-  return bytes;
-}
 
 /// EXIF's orientations 5 to 8 are 1 to 4 after a transposition.
 cv::Mat Upright(cv::Mat picture, int orientation) {
@@ -77,7 +47,7 @@ cv::Mat Decode(std::string bytes) {
 
 cv::Mat ReadPicture(const std::filesystem::path& file) {
   try {
-    return Decode(ReadBytes(file));
+    return Decode(os::ReadFile(file, kMaxFileBytes, ", and is too large for a picture"));
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", file.string(), error.what()));
   } catch (const cv::Exception& error) {

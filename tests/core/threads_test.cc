@@ -5,15 +5,15 @@
 #include <thread>
 #include <vector>
 
-#include "src/core/resources.hpp"
 #include "src/core/thread_pool.hpp"
+#include "src/os/resources.hpp"
 #include "tests/support/files.hpp"
 
 namespace infer::test {
 namespace {
 
-using internal::CgroupCores;
 using internal::ThreadPool;
+using os::CgroupCores;
 
 TEST(ThreadPool, RunsEachTaskOnce) {
   for (const int threads : {1, 2, 9}) {
@@ -67,11 +67,11 @@ TEST(CgroupMemory, IsTheTightestInEitherVersion) {
   const TempDir root;
   std::filesystem::create_directories(root.path() / "pod");
   root.Write("pod/memory.max", "max\n");
-  EXPECT_EQ(internal::CgroupMemory(root.path(), "/pod"), std::nullopt);
+  EXPECT_EQ(os::CgroupMemory(root.path(), "/pod"), std::nullopt);
   root.Write("memory.limit_in_bytes", "8589934592\n");
-  EXPECT_EQ(internal::CgroupMemory(root.path(), "/pod"), std::int64_t{8} << 30);
+  EXPECT_EQ(os::CgroupMemory(root.path(), "/pod"), std::int64_t{8} << 30);
   root.Write("pod/memory.max", "1000\n");
-  EXPECT_EQ(internal::CgroupMemory(root.path(), "/pod"), 1000);
+  EXPECT_EQ(os::CgroupMemory(root.path(), "/pod"), 1000);
 }
 
 TEST(ThreadPool, PassesOnWhatAnyThreadThrowsAndGoesOn) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "src/gpu/survey.hpp"
+#include "src/os/resources.hpp"
 #include "tests/gpu/on_gpu.hpp"
 #include "tests/support/files.hpp"
 
@@ -99,10 +100,10 @@ TEST_F(Diagnosis, TheCard) {
 TEST_F(Diagnosis, TheNumaNodeIsFoundUnderLinuxsSpellingOrIsUnknown) {
   std::filesystem::create_directory(dir_.path() / "0000:3b:00.0");
   dir_.Write("0000:3b:00.0/numa_node", "1\n");
-  EXPECT_EQ(gpu::NumaNode(dir_.path(), "00000000:3B:00.0"), 1);
+  EXPECT_EQ(os::NumaNode("00000000:3B:00.0", dir_.path()), 1);
   dir_.Write("0000:3b:00.0/numa_node", "-1\n");
-  EXPECT_EQ(gpu::NumaNode(dir_.path(), "0000:3B:00.0"), std::nullopt);
-  EXPECT_EQ(gpu::NumaNode(dir_.path(), "0000:00:00.0"), std::nullopt);
+  EXPECT_EQ(os::NumaNode("0000:3B:00.0", dir_.path()), std::nullopt);
+  EXPECT_EQ(os::NumaNode("0000:00:00.0", dir_.path()), std::nullopt);
 }
 
 TEST_F(Diagnosis, DeviceQueryListsExplainsAndEndsWithAVerdict) {

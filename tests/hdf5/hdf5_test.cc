@@ -3,7 +3,7 @@
 
 #include <climits>
 
-#include "src/hdf5/child.hpp"
+#include "src/os/child.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/harness.hpp"
 
@@ -86,15 +86,14 @@ TEST(Hdf5, RefusesADatasetThatTheFileCannotHold) {
 
 TEST(AskChild, TellsAResultFromAnErrorACrashAndAMissingProgram) {
   const auto ask = [](const std::string& script, const std::string& input) {
-    return hdf5::AskChild({"/bin/sh", "-c", script}, input);
+    return os::AskChild({"/bin/sh", "-c", script}, input);
   };
   const std::string large(100'000, 'x');
   EXPECT_EQ(ask("cat", Raw<std::size_t>({large.size(), 0}) + large), large);
   EXPECT_EQ(ErrorOf([&] { ask("cat", Raw<std::size_t>({2, 1}) + "no"); }), "no");
   EXPECT_EQ(ask("cat; kill -ALRM $$", Raw<std::size_t>({5, 0}) + "cut"), std::nullopt);
   EXPECT_THAT(ErrorOf([&] { ask("exit 127", "x"); }), HasSubstr("lacks a library"));
-  EXPECT_THAT(ErrorOf([] { hdf5::AskChild({"/no/such"}, "x"); }),
-              HasSubstr("cannot start /no/such"));
+  EXPECT_THAT(ErrorOf([] { os::AskChild({"/no/such"}, "x"); }), HasSubstr("cannot start /no/such"));
 }
 
 /// A fork would run the handlers, and then HDF5 in a copy of a process whose locks may be taken.

@@ -5,13 +5,13 @@
 #include <string_view>
 
 #include "src/core/printable.hpp"
-#include "src/format/draft_file.hpp"
+#include "src/os/draft_file.hpp"
 
 namespace infer::cli {
 
 // libinfer keeps these to itself, so the programs have their own copies compiled in.
-using format::DraftFile;
 using internal::Printable;
+using os::DraftFile;
 
 /// Writes "program: message" to standard error, as one Printable line.
 void Say(std::string_view program, std::string_view message);

@@ -1,9 +1,6 @@
 #include "src/gpu/methods/tuning_cache.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
@@ -16,7 +13,9 @@
 #include "infer/error.hpp"
 #include "infer/io.hpp"
 #include "infer/params.hpp"
-#include "src/format/draft_file.hpp"
+#include "src/os/descriptor.hpp"
+#include "src/os/draft_file.hpp"
+#include "src/os/library.hpp"
 
 namespace infer::gpu {
 namespace {
@@ -81,32 +80,23 @@ std::string Format(const Cards& cards) {
 /// entries.
 class FolderLock {
  public:
-  explicit FolderLock(const fs::path& folder)
-      : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  explicit FolderLock(const fs::path& folder) : folder_(folder) {
     constexpr int kTries = 500;
-    for (int i = 0;
-         i < kTries && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++i)
+    for (int i = 0; i < kTries && !folder_.TryLock(); ++i)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
 
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-
-  ~FolderLock() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-
  private:
-  int descriptor_;
+  os::Descriptor folder_;
 };
 
 }  // namespace
 
 fs::path TuningCachePath() {
-  if (const char* given = secure_getenv("INFER_TUNING_CACHE"))
+  if (const char* given = os::TrustedEnv("INFER_TUNING_CACHE"))
     return std::string_view(given) == "/dev/null" ? "" : given;
   const auto folder = [](const char* variable) {
-    const char* value = secure_getenv(variable);
+    const char* value = os::TrustedEnv(variable);
     return fs::path(value != nullptr ? value : "");
   };
   fs::path caches = folder("XDG_CACHE_HOME");
@@ -135,7 +125,7 @@ void AddToTuningCache(const fs::path& file, const std::string& card, const Winne
   for (const auto& [geometry, sizes] : winners) {
     for (const auto& [size, winner] : sizes) cards[card][geometry][size] = winner;
   }
-  format::DraftFile draft(file);
+  os::DraftFile draft(file);
   draft.Write(Format(cards));
   draft.Publish();
 }

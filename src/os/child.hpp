@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace infer::hdf5 {
+namespace infer::os {
 
 /// What such a program writes to standard output before its text. The exit status would not do, as
 /// the host program may take it first.
@@ -22,4 +22,4 @@ struct AnswerHeader {
 /// that as an Error. Returns nothing if the program ends without a whole answer.
 std::optional<std::string> AskChild(std::vector<std::string> command, std::string_view input);
 
-}  // namespace infer::hdf5
+}  // namespace infer::os

@@ -1,11 +1,20 @@
-#include "src/core/modules.hpp"
+#include "src/os/library.hpp"
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <vector>
 
-namespace infer::internal {
+namespace infer::os {
+
+Library::Library(const std::string& path, Binding binding)
+    : handle_(dlopen(path.c_str(), (binding == Binding::kNow ? RTLD_NOW : RTLD_LAZY) | RTLD_LOCAL)),
+      failure_(handle_ == nullptr ? dlerror() : "") {}
+
+void* Library::Symbol(const char* name) const { return dlsym(handle_, name); }
+
+const char* TrustedEnv(const char* name) { return secure_getenv(name); }
 
 std::string FindModule(const char* file_name) {
   namespace fs = std::filesystem;
@@ -27,4 +36,4 @@ std::string FindModule(const char* file_name) {
   return file_name;
 }
 
-}  // namespace infer::internal
+}  // namespace infer::os

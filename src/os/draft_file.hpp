@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
-namespace infer::format {
+namespace infer::os {
 
 /// A file that appears whole or not at all, even if the process is killed or the power fails: what
 /// is written takes the file's place only at Publish. The old file's permissions and the links to
@@ -38,4 +38,4 @@ class DraftFile {
   int descriptor_ = -1;
 };
 
-}  // namespace infer::format
+}  // namespace infer::os

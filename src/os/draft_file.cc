@@ -1,4 +1,4 @@
-#include "src/format/draft_file.hpp"
+#include "src/os/draft_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -15,7 +15,7 @@
 
 #include "infer/error.hpp"
 
-namespace infer::format {
+namespace infer::os {
 namespace {
 
 namespace fs = std::filesystem;
@@ -125,4 +125,4 @@ void DraftFile::Check(bool succeeded) const {
   throw Error(file_.string() + ": cannot write: " + cause);
 }
 
-}  // namespace infer::format
+}  // namespace infer::os

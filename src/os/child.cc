@@ -1,4 +1,4 @@
-#include "src/hdf5/child.hpp"
+#include "src/os/child.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -12,20 +12,14 @@
 #include <memory>
 #include <system_error>
 
-#include "infer/error.hpp"
+#include "src/os/file.hpp"
 
-namespace infer::hdf5 {
+namespace infer::os {
 namespace {
-
-struct Closer {
-  void operator()(std::FILE* stream) const { std::fclose(stream); }
-};
-
-using File = std::unique_ptr<std::FILE, Closer>;
 
 /// Its descriptor is none of the three standard ones, which the host may have closed.
 File NewFileInMemory() {
-  const int first = memfd_create("hdf5", MFD_CLOEXEC);
+  const int first = memfd_create("infer", MFD_CLOEXEC);
   File file(fdopen(fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w+"));
   if (first >= 0) close(first);
   return file;
@@ -91,4 +85,4 @@ std::optional<std::string> AskChild(std::vector<std::string> command, std::strin
   return text;
 }
 
-}  // namespace infer::hdf5
+}  // namespace infer::os

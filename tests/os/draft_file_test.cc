@@ -1,4 +1,4 @@
-#include "src/format/draft_file.hpp"
+#include "src/os/draft_file.hpp"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 class Draft : public ::testing::Test {
  protected:
   static void Write(const fs::path& file, std::string_view bytes) {
-    format::DraftFile draft(file);
+    os::DraftFile draft(file);
     draft.Write(bytes);
     draft.Publish();
   }
@@ -26,7 +26,7 @@ class Draft : public ::testing::Test {
 };
 
 TEST_F(Draft, ChangesNothingUntilItIsPublished) {
-  format::DraftFile(file_).Write("new");
+  os::DraftFile(file_).Write("new");
   EXPECT_EQ(dir_.Read("file"), "old");
   Write(file_, "new");
   EXPECT_EQ(dir_.Read("file"), "new");

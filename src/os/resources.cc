@@ -1,14 +1,15 @@
-#include "src/core/resources.hpp"
+#include "src/os/resources.hpp"
 
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <fstream>
 #include <string>
 #include <thread>
 
-namespace infer::internal {
+namespace infer::os {
 namespace {
 
 namespace fs = std::filesystem;
@@ -80,9 +81,28 @@ int UsableCores() {
   return std::max<int>(1, std::min<std::int64_t>(cores, quota.value_or(cores)));
 }
 
+std::size_t L2Bytes() {
+  constexpr std::size_t kTypical = 512 << 10;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  const auto reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (reported > 0) return reported;
+#endif
+  return kTypical;
+}
+
+std::optional<int> NumaNode(std::string pci_id, const fs::path& devices) {
+  // Linux writes the id in lower case, with four digits for its domain.
+  constexpr std::size_t kLength = std::size("0000:65:00.0") - 1;
+  if (pci_id.size() > kLength) pci_id.erase(0, pci_id.size() - kLength);
+  std::ranges::transform(pci_id, pci_id.begin(), [](unsigned char c) { return std::tolower(c); });
+  int node = -1;
+  const bool known = std::ifstream(devices / pci_id / "numa_node") >> node && node >= 0;
+  return known ? std::optional(node) : std::nullopt;
+}
+
 std::int64_t UsableMemory() {
   const std::int64_t machine = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
   return std::min(machine, OwnLimit("memory", CgroupMemory).value_or(machine));
 }
 
-}  // namespace infer::internal
+}  // namespace infer::os
