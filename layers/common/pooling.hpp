@@ -2,8 +2,6 @@
 
 // What Pooling and SPP share.
 
-#include <algorithm>
-#include <cstdint>
 #include <limits>
 #include <utility>
 
@@ -18,25 +16,12 @@ inline plan::Pooling::Kind ReadPoolingKind(const Params& block) {
   return static_cast<plan::Pooling::Kind>(method);
 }
 
-/// What one window covers of one axis.
-struct Cover {
-  int begin;
-  int end;
-  float padded;  // Its length with the padding, but without what overhangs the padding.
-
-  Cover(const plan::Slide& slide, int index, int length) {
-    const std::int64_t start = std::int64_t{index} * slide.stride - slide.pad;
-    const std::int64_t stop = std::min(start + slide.kernel, std::int64_t{length} + slide.pad);
-    begin = static_cast<int>(std::clamp<std::int64_t>(start, 0, length));
-    end = static_cast<int>(std::clamp<std::int64_t>(stop, begin, length));
-    padded = static_cast<float>(stop - start);
-  }
-};
+using plan::Cover;
 
 /// The window's result, and the index of its maximum or else -1.
 inline std::pair<float, int> Pool(plan::Pooling::Kind kind, const float* plane, int width,
                                   Cover rows, Cover columns) {
-  if (rows.begin == rows.end || columns.begin == columns.end) return {0, -1};
+  if (rows.empty() || columns.empty()) return {0, -1};
   double sum = 0;
   std::pair largest{std::numeric_limits<float>::lowest(), -1};
   for (int y = rows.begin; y < rows.end; ++y) {
@@ -46,7 +31,7 @@ inline std::pair<float, int> Pool(plan::Pooling::Kind kind, const float* plane, 
     }
   }
   if (kind == plan::Pooling::Kind::kMax) return largest;
-  return {static_cast<float>(sum / (rows.padded * columns.padded)), -1};
+  return {static_cast<float>(sum / (1.0 * rows.padded * columns.padded)), -1};
 }
 
 }  // namespace infer::layers

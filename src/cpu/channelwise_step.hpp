@@ -50,25 +50,27 @@ class ChannelwiseStep : public RowStep {
  protected:
   const plan::Window& window() const { return window_; }
 
-  virtual void RunRow(const WindowRow& row, const VisibleRows& visible,
-                      int first_channel) const = 0;
+  /// `y` is the row of the output's picture.
+  virtual void RunRow(const WindowRow& row, int y, int first_channel) const = 0;
 
  private:
   void MakeRow(int row, Range channels, const Lines& from, const Sink& to, float* scratch) const {
-    const VisibleRows visible(window_.y, row % out().h, in().h);
+    const int y = row % out().h;
+    const plan::Interval taps = window_.y.VisibleTaps(y, in().h);
     auto** visible_lines = reinterpret_cast<const float**>(scratch);
-    for (std::ptrdiff_t i = 0; i < visible.count; ++i) {
-      const auto y = static_cast<int>(visible.top + (visible.first + i) * window_.y.dilation);
-      visible_lines[i] = from[row / out().h * in().h + y].at(0, channels.begin);
+    for (std::ptrdiff_t i = 0; i < taps.size(); ++i) {
+      const auto line =
+          static_cast<int>(window_.y.Start(y) + (taps.begin + i) * window_.y.dilation);
+      visible_lines[i] = from[row / out().h * in().h + line].at(0, channels.begin);
     }
-    RunRow({.lines = {visible_lines, visible_lines + visible.count},
+    RunRow({.lines = {visible_lines, visible_lines + taps.size()},
             .stride = from.source.stride,
             .in_width = in().w,
             .x = window_.x,
             .width = out().w,
             .channels = channels.size(),
             .sink = to.From(0, channels.begin)},
-           visible, channels.begin);
+           y, channels.begin);
   }
 
   const plan::Window& window_;

@@ -33,11 +33,12 @@ class DepthwiseConvolution final : public ChannelwiseStep {
   }
 
  private:
-  void RunRow(const WindowRow& row, const VisibleRows& visible, int first_channel) const override {
+  void RunRow(const WindowRow& row, int y, int first_channel) const override {
+    const int first_tap = window().y.VisibleTaps(y, in().h).begin;
     const int depth = filters_.depth();
     const Source weights{filters_.packed(), std::ptrdiff_t{filters_.taps()} * depth};
     const std::ptrdiff_t hidden =
-        std::ptrdiff_t{visible.first} * window().x.kernel * depth * kernels().lanes;
+        std::ptrdiff_t{first_tap} * window().x.kernel * depth * kernels().lanes;
     kernels().depthwise(row, weights.From(first_channel, hidden), depth);
   }
 

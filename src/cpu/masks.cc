@@ -11,12 +11,11 @@ namespace {
 
 /// What each of the `windows` covers of an axis of that `length`.
 std::vector<plan::Interval> Covered(const plan::Slide& slide, int windows, int length) {
-  const auto within = [&](std::int64_t at) {
-    return static_cast<int>(std::clamp<std::int64_t>(at, 0, length));
-  };
-  std::vector<plan::Interval> covered;
-  for (std::int64_t start = -slide.pad; std::ssize(covered) < windows; start += slide.stride)
-    covered.push_back({within(start), within(start + slide.kernel)});
+  std::vector<plan::Interval> covered(windows);
+  for (int i = 0; i < windows; ++i) {
+    const plan::Cover cover(slide, i, length);
+    covered[i] = {cover.begin, cover.end};
+  }
   return covered;
 }
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "src/cpu/channelwise_step.hpp"
 
 namespace infer::cpu {
@@ -14,11 +12,9 @@ class Pooling final : public ChannelwiseStep {
  private:
   bool is_max() const { return task().as<plan::Pooling>().kind == plan::Pooling::Kind::kMax; }
 
-  void RunRow(const WindowRow& row, const VisibleRows& visible,
-              int /*first_channel*/) const override {
+  void RunRow(const WindowRow& row, int y, int /*first_channel*/) const override {
     if (is_max()) return kernels().max_pool(row);
-    const std::ptrdiff_t room = in().h - visible.top + window().y.pad;
-    kernels().average_pool(row, std::min<std::ptrdiff_t>(window().y.kernel, room));
+    kernels().average_pool(row, plan::Cover(window().y, y, in().h).padded);
   }
 };
 

@@ -17,24 +17,6 @@ struct Lines {
   Source operator[](int row) const { return source.From((row < held ? row : row % held) * width); }
 };
 
-/// The rows of a window that lie inside the picture.
-struct VisibleRows {
-  std::ptrdiff_t top;  // The picture's row under the window's first, which may be in the padding.
-  int first;           // Of the window's rows.
-  int count;
-
-  VisibleRows(const plan::Slide& slide, int coordinate, int height)
-      : top(std::ptrdiff_t{coordinate} * slide.stride - slide.pad) {
-    const auto rows_above = [&](std::ptrdiff_t row) {
-      const auto rows =
-          CeilDiv<std::ptrdiff_t>(std::max<std::ptrdiff_t>(row - top, 0), slide.dilation);
-      return static_cast<int>(std::min<std::ptrdiff_t>(rows, slide.kernel));
-    };
-    first = rows_above(0);
-    count = rows_above(height) - first;
-  }
-};
-
 /// Some rows of one picture of a step's output, for one thread to make.
 struct Band {
   Range rows;

@@ -36,15 +36,8 @@ Axes SeamAxes(int axis, const Shape& shape) {
 
 /// For each of `length` pixels, those of the `windows` that cover it.
 std::vector<Interval> Covering(const Slide& slide, int windows, int length) {
-  const auto starting_by = [&](std::int64_t pixel) {
-    const std::int64_t padded = pixel + slide.pad;
-    return padded < 0
-               ? 0
-               : static_cast<int>(std::min<std::int64_t>(padded / slide.stride + 1, windows));
-  };
   std::vector<Interval> covering(length);
-  for (int i = 0; i < length; ++i)
-    covering[i] = {starting_by(std::int64_t{i} - slide.kernel), starting_by(i)};
+  for (int i = 0; i < length; ++i) covering[i] = slide.PositionsOver(i, windows);
   return covering;
 }
 

@@ -9,23 +9,9 @@
 #include <vector>
 
 #include "src/plan/constant.hpp"
+#include "src/plan/window.hpp"
 
 namespace infer::plan {
-
-/// How a window slides along one axis.
-struct Slide {
-  int kernel = 1;
-  int stride = 1;
-  int pad = 0;
-  int dilation = 1;
-
-  bool operator==(const Slide&) const = default;
-};
-
-struct Window {
-  Slide y{};
-  Slide x{};
-};
 
 /// Applied to each value that an op produces.
 struct Activation {
@@ -95,12 +81,6 @@ struct Locate {
 struct Scatter {
   /// The text of the error for any other index that is not among the output's `pixels`.
   std::string (*complain)(float index, int pixels);
-};
-
-/// Rows or columns [begin, end).
-struct Interval {
-  int begin = 0;
-  int end = 0;
 };
 
 /// A Scatter whose indices a Locate has made, so that each output pixel can look for its own value.

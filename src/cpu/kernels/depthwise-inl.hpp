@@ -3,17 +3,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace infer::cpu::HWY_NAMESPACE {
 
-/// The columns of the window that lie inside the picture, for the result at `x`.
-HWY_INLINE plan::Interval VisibleTaps(const WindowRow& row, int x) {
-  const std::ptrdiff_t start = std::ptrdiff_t{x} * row.x.stride - row.x.pad;
-  const auto taps_before = [&](std::ptrdiff_t column) {
-    if (column <= start) return 0;
-    if (column > start + std::ptrdiff_t{row.x.kernel - 1} * row.x.dilation) return row.x.kernel;
-    return static_cast<int>((column - start + row.x.dilation - 1) / row.x.dilation);
-  };
-  return {taps_before(0), taps_before(row.in_width)};
-}
-
 /// Lane i of the result is the sum of lane i ^ j of each `sums[j * step]`.
 template <int kDepth>
 HWY_INLINE Vector AddAcrossGroup(const Vector* sums, std::ptrdiff_t step) {
@@ -79,8 +68,8 @@ void GroupsRuns(const WindowRow& row, Source weights) {
     for (int first = 0; first < row.channels; first += kChannels) {
       const plan::Interval channels{first, std::min(first + kChannels, row.channels)};
       for (int x = 0; x < row.width;) {
-        const plan::Interval taps = VisibleTaps(row, x);
-        const plan::Interval last = VisibleTaps(row, x + kPixels - 1);
+        const plan::Interval taps = row.x.VisibleTaps(x, row.in_width);
+        const plan::Interval last = row.x.VisibleTaps(x + kPixels - 1, row.in_width);
         if (x + kPixels <= row.width && last.begin == taps.begin && last.end == taps.end) {
           GroupsRun<kDepth, kPixels>(row, weights, std::exchange(x, x + kPixels), taps, channels);
         } else {
@@ -146,7 +135,7 @@ void DepthwiseRuns(const WindowRow& row, Source weights) {
     } else if (fits(x, 1)) {
       DepthwiseRun<kKernel, kStride, 1>(row, weights, x++);
     } else {
-      GroupsRun<1, 1>(row, weights, x, VisibleTaps(row, x), {0, row.channels});
+      GroupsRun<1, 1>(row, weights, x, row.x.VisibleTaps(x, row.in_width), {0, row.channels});
       ++x;
     }
   }

@@ -76,17 +76,15 @@ template <class FoldFor>
 HWY_INLINE void PoolRow(const WindowRow& row, const FoldFor& fold_for) {
   constexpr int kGroup = 4;  // Vectors at a time: enough to hide the latency and the loops.
   for (int x = 0; x < row.width; ++x) {
-    const std::ptrdiff_t start = std::ptrdiff_t{x} * row.x.stride - row.x.pad;
-    const auto stop = std::min(start + row.x.kernel, std::ptrdiff_t{row.in_width} + row.x.pad);
-    const auto first = std::max<std::ptrdiff_t>(start, 0);
-    const auto columns = static_cast<int>(std::min<std::ptrdiff_t>(stop, row.in_width) - first);
+    const plan::Cover cover(row.x, x, row.in_width);
+    const int columns = cover.size();
     float* out = row.sink.at(x);
     if (columns <= 0 || row.lines.empty()) {
       std::fill_n(out, row.channels, 0.0F);
       continue;
     }
-    const auto fold = fold_for(stop - start);
-    const std::ptrdiff_t in = first * row.stride;
+    const auto fold = fold_for(cover.padded);
+    const std::ptrdiff_t in = cover.begin * row.stride;
     int done = 0;
     for (; done <= row.channels - kGroup * kLanes; done += kGroup * kLanes) {
       PoolVectors<kGroup>(row, in + done, columns, WholeVector{}, fold, out + done);

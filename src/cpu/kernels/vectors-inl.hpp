@@ -11,11 +11,10 @@ inline constexpr Tag kTag;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(kTag));
 inline constexpr int kRegisters = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 32 : 16;
 
-// An array of vectors stays in registers only if every loop over it is unrolled.
-#ifndef INFER_UNROLL
+// An array of vectors stays in registers only if every loop over it is unrolled, and inlined.
+#undef INFER_UNROLL
 #define INFER_UNROLL _Pragma("GCC unroll 32")
 #define INFER_INLINE_LAMBDA __attribute__((always_inline))
-#endif
 
 HWY_INLINE Vector Splat(float value) { return hn::Set(kTag, value); }
 

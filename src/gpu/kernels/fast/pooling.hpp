@@ -53,7 +53,8 @@ struct WindowPool : Independent<> {
         pooled.Take(Load<N>(op.in.Address<T>(row + x, at.vector * N)));
     }
     Vector<N> result = pooled.result();
-    if (!maximum) result = 1 / (ys.padded * xs.padded) * result;
+    if (!maximum)
+      result = 1 / (static_cast<float>(ys.padded) * static_cast<float>(xs.padded)) * result;
     if (ys.empty() || xs.empty()) result = Vector<N>::All(0);
     Store(result, op.out.Address<T>((at.picture * op.to.h + at.y) * op.to.w + at.x, at.vector * N));
   }

@@ -60,23 +60,7 @@ struct TransposeKernel {
   }
 };
 
-/// The rows or the columns of the input that one pooling window covers.
-struct Cover {
-  int begin;
-  int end;
-  float padded;  // Their number, with the padding.
-
-  INFER_HOST_DEVICE Cover(const plan::Slide& slide, int index, int length) {
-    const std::int64_t start = std::int64_t{index} * slide.stride - slide.pad;
-    const std::int64_t edge = std::int64_t{length} + slide.pad;
-    const std::int64_t stop = start + slide.kernel < edge ? start + slide.kernel : edge;
-    begin = static_cast<int>(start < 0 ? 0 : start < length ? start : length);
-    end = static_cast<int>(stop < length ? stop : length);
-    padded = static_cast<float>(stop - start);
-  }
-
-  INFER_HOST_DEVICE bool empty() const { return begin >= end; }
-};
+using plan::Cover;
 
 /// cuDNN's pooling neither rounds nor averages as Caffe's does.
 struct PoolKernel {
@@ -100,6 +84,7 @@ struct PoolKernel {
     const Cover ys(pooling.window.y, row % to.h, from.h);
     const Cover xs(pooling.window.x, pixel % to.w, from.w);
     if (ys.empty() || xs.empty()) return {0, -1};
+    const float cells = static_cast<float>(ys.padded) * static_cast<float>(xs.padded);
     double sum = 0;
     Pooled largest{-FLT_MAX, -1};
     for (int y = ys.begin; y < ys.end; ++y) {
@@ -110,7 +95,7 @@ struct PoolKernel {
       }
     }
     if (takes_maximum()) return largest;
-    return {static_cast<float>(sum) / (ys.padded * xs.padded), -1};
+    return {static_cast<float>(sum) / cells, -1};
   }
 
   INFER_HOST_DEVICE float At(int pixel, int channel) const { return Pool(pixel, channel).value; }
