@@ -17,6 +17,7 @@
 
 #include "python/binding/parts.hpp"
 #include "python/binding/python_layer.hpp"
+#include "src/core/precision.hpp"
 #include "src/core/stopwatch.hpp"
 #include "src/core/thread_pool.hpp"
 #include "src/net/splits.hpp"
@@ -38,10 +39,8 @@ struct Session {
   std::shared_ptr<Views> views = std::make_shared<Views>();
 };
 
-Precision PrecisionNamed(const std::string& name) {
-  if (name == "fp32") return Precision::kFp32;
-  if (name == "tf32") return Precision::kTf32;
-  if (name == "fp16") return Precision::kFp16;
+Precision RequirePrecision(const std::string& name) {
+  if (const std::optional<Precision> precision = internal::PrecisionNamed(name)) return *precision;
   throw std::invalid_argument("the precision is '" + name +
                               "', but must be one of fp32, tf32 and fp16");
 }
@@ -52,7 +51,7 @@ NetOptions MakeOptions(std::optional<int> device, int threads, bool reference,
                        bool use_fillers, bool tune) {
   NetOptions options{.threads = threads,
                      .reference = reference,
-                     .precision = PrecisionNamed(precision),
+                     .precision = RequirePrecision(precision),
                      .input_shapes = std::move(input_shapes),
                      .use_fillers = use_fillers,
                      .tune = tune};

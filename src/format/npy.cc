@@ -17,13 +17,14 @@
 #include "src/core/half.hpp"
 #include "src/core/shape.hpp"
 #include "src/format/file.hpp"
+#include "src/format/npy_header.hpp"
 #include "src/format/wrong_file.hpp"
 #include "src/os/draft_file.hpp"
 
 namespace infer {
 namespace {
 
-constexpr std::string_view kMagic = "\x93NUMPY";
+using format::kNpyMagic;
 
 struct Half {
   std::uint16_t bits;
@@ -87,10 +88,10 @@ Shape ParseShape(std::string_view tuple) {
 
 Array ParseNpy(std::string_view bytes) {
   format::RejectFailedDownload(bytes);
-  if (!bytes.starts_with(kMagic)) throw Error("this is not a NumPy .npy file");
-  constexpr std::size_t kLengthAt = kMagic.size() + 2;
+  if (!bytes.starts_with(kNpyMagic)) throw Error("this is not a NumPy .npy file");
+  constexpr std::size_t kLengthAt = kNpyMagic.size() + 2;
   if (bytes.size() < kLengthAt + 4) throw Error("the file is truncated");
-  const std::size_t length_bytes = bytes[kMagic.size()] == 1 ? 2 : 4;
+  const std::size_t length_bytes = bytes[kNpyMagic.size()] == 1 ? 2 : 4;
   std::uint32_t length = 0;
   std::memcpy(&length, &bytes[kLengthAt], length_bytes);
   bytes.remove_prefix(kLengthAt + length_bytes);
@@ -126,15 +127,6 @@ std::size_t ColumnMajor(std::size_t index, const Shape& shape) {
   return position;
 }
 
-std::string Header(const Shape& shape) {
-  std::string dict = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}), }}",
-                                 fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
-  // Version, length and newline take five bytes. The values start on a multiple of 64.
-  dict.append(63 - (kMagic.size() + 4 + dict.size()) % 64, ' ') += '\n';
-  const char prefix[] = {1, 0, static_cast<char>(dict.size()), static_cast<char>(dict.size() >> 8)};
-  return std::string(kMagic).append(prefix, sizeof prefix) + dict;
-}
-
 }  // namespace
 
 void ReadNpy(const std::filesystem::path& file, Blob& blob) {
@@ -155,7 +147,8 @@ void WriteNpy(const std::filesystem::path& file, const Blob& blob) {
   // A Blob that was never shaped has no axes and no values; to NumPy, no axes mean one value.
   const Shape shape = values.empty() && blob.num_axes() == 0 ? Shape{0} : blob.shape();
   os::DraftFile draft(file);
-  draft.Write(Header(shape));
+  draft.Write(
+      format::NpyHeader(fmt::format("{}{}", fmt::join(shape, ", "), shape.size() == 1 ? "," : "")));
   draft.Write({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
   draft.Publish();
 }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "infer/error.hpp"
+#include "src/format/npy_header.hpp"
 
 namespace classify {
 
@@ -44,13 +45,7 @@ std::string FeatureFile::Publish() {
 
 std::string FeatureFile::Header() const {
   // The number of rows is padded, so that the last header fits exactly where the first was.
-  std::string dict = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({:20}, {})}}",
-                                 rows_, fmt::join(row_shape_, ", "));
-  // The prefix and a newline take 11 bytes. The values start on a multiple of 64.
-  dict.append(63 - (10 + dict.size()) % 64, ' ') += '\n';
-  const std::string version_and_length = {1, 0, static_cast<char>(dict.size()),
-                                          static_cast<char>(dict.size() >> 8)};
-  return "\x93NUMPY" + version_and_length + dict;
+  return infer::format::NpyHeader(fmt::format("{:20}, {}", rows_, fmt::join(row_shape_, ", ")));
 }
 
 }  // namespace classify

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <csignal>
 #include <exception>
 #include <iostream>
@@ -17,7 +16,9 @@
 #include "infer/error.hpp"
 #include "infer/plugin.hpp"
 #include "infer/version.hpp"
+#include "src/core/precision.hpp"
 #include "tools/common/gpu.hpp"
+#include "tools/common/number_list.hpp"
 #include "tools/common/output.hpp"
 
 namespace infer::cli {
@@ -50,22 +51,10 @@ std::string WithSingleDashes(std::string text) {
   return text;
 }
 
-/// The positive numbers in "1,3,224,224", or none if the text is anything else.
-Shape ParseLengths(const std::string& text) {
-  const char* end = text.data() + text.size();
-  Shape shape;
-  for (const char* at = text.data();; ++at) {
-    at = std::from_chars(at, end, shape.emplace_back()).ptr;
-    if (shape.back() < 1) return {};
-    if (at == end) return shape;
-    if (*at != ',') return {};
-  }
-}
-
 void TakeShape(const std::string& text, NetOptions& options) {
   const std::size_t equals = text.rfind('=');
-  const Shape shape = ParseLengths(text.substr(equals + 1));
-  if (equals == std::string::npos || equals == 0 || shape.empty())
+  const Shape shape = ParseList<int>(text.substr(equals + 1));
+  if (equals == std::string::npos || equals == 0 || shape.empty() || std::ranges::min(shape) < 1)
     throw CLI::ValidationError("--shape", "expected BLOB=N,C,H,W, not " + text);
   options.input_shapes[text.substr(0, equals)] = shape;
 }
@@ -160,11 +149,10 @@ void AddNetFlags(CLI::App& app, NetOptions& options, GpuList* several) {
       several != nullptr ? "Run on these GPUs, or say why not" : "Run on this GPU, or say why not",
       several);
   const auto set_precision = [&options](const std::string& name) {
-    for (const Precision precision : {Precision::kFp32, Precision::kTf32, Precision::kFp16}) {
-      options.precision = precision;
-      if (name == PrecisionName(precision)) return;
-    }
-    throw CLI::ValidationError("--precision", "expected fp32, tf32 or fp16, not " + name);
+    const std::optional<Precision> precision = internal::PrecisionNamed(name);
+    if (!precision)
+      throw CLI::ValidationError("--precision", "expected fp32, tf32 or fp16, not " + name);
+    options.precision = *precision;
   };
   app.add_option_function<std::string>("--precision", set_precision,
                                        "On a GPU: fp32 (the default), tf32 or fp16")

@@ -7,11 +7,6 @@
 
 namespace infer::cli {
 
-std::string_view PrecisionName(Precision precision) {
-  if (precision == Precision::kFp32) return "fp32";
-  return precision == Precision::kTf32 ? "tf32" : "fp16";
-}
-
 std::vector<Device> GpuList::Others(const Net& first) const {
   std::vector<Device> devices;
   if (!first.device().is_gpu()) return devices;

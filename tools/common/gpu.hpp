@@ -21,9 +21,6 @@ struct GpuList {
   std::vector<Device> Others(const Net& first) const;
 };
 
-/// As -precision spells it.
-std::string_view PrecisionName(Precision precision);
-
 /// If `options` asked for a GPU, says on standard error where the last Forward of each Net ran, and
 /// what cost it speed.
 void SayWhereItRan(std::string_view program, std::span<const Net* const> nets,

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "src/core/errors.hpp"
+#include "src/core/precision.hpp"
 #include "src/net/engine.hpp"
 #include "tools/common/gpu.hpp"
 #include "tools/common/output.hpp"
@@ -63,7 +64,7 @@ Json ToJson(const Results& results) {
   if (comparison) {
     const RunReport& run = timing.report;
     report.update({{"device_description", run.device_description},
-                   {"precision", cli::PrecisionName(flags.net.precision)},
+                   {"precision", internal::PrecisionName(flags.net.precision)},
                    {"layers_on_gpu", run.layers_on_gpu},
                    {"layers_on_cpu", run.layers_on_cpu},
                    {"uploads",
@@ -127,7 +128,7 @@ void PrintTotals(const Results& results) {
   fmt::print("\n{} on {}, input {}\n",
              cli::Printable(net.name().empty() ? flags.model.string() : net.name()),
              comparison ? fmt::format("{} in {}", timing.report.device_description,
-                                      cli::PrecisionName(flags.net.precision))
+                                      internal::PrecisionName(flags.net.precision))
                         : cpu,
              cli::Printable(NamesAndShapes(net.input_names(), net.input_blobs())));
   fmt::print("Forward: median {:.3f} ms, {:.1f} GFLOP/s\n", forward.median(),

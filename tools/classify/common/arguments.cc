@@ -7,35 +7,19 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
-#include <locale>
-#include <sstream>
 
 #include "tools/common/command_line.hpp"
+#include "tools/common/number_list.hpp"
 
 namespace classify {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The numbers in "1,2,3", or none if the text is anything else.
-template <class T>
-std::vector<T> ParseList(const std::string& text) {
-  std::istringstream stream(text);
-  stream.imbue(std::locale::classic());
-  std::vector<T> numbers;
-  for (T number{}; stream >> number;) {
-    numbers.push_back(number);
-    char separator = 0;
-    if (!(stream >> separator)) return numbers;
-    if (separator != ',') break;
-  }
-  return {};
-}
-
 /// One number or `several`. Anything else is wrong usage.
 template <class T>
 std::vector<T> RequireList(const std::string& flag, const std::string& text, std::size_t several) {
-  std::vector<T> numbers = ParseList<T>(text);
+  std::vector<T> numbers = infer::cli::ParseList<T>(text);
   if (numbers.size() == 1 || numbers.size() == several) return numbers;
   throw CLI::ValidationError(
       flag, fmt::format("expected one {}number, or {} with commas between them, but got \"{}\"",
@@ -51,7 +35,7 @@ void DeclarePreprocessing(CLI::App& app, Arguments& arguments) {
   add("--mean", "FILE|B,G,R", "Subtract a .binaryproto or .npy file's averages, or 1 or 3 numbers",
       [&given](const std::string& text) {
         if (text.find_first_not_of("0123456789+-.,; ") == std::string::npos ||
-            !ParseList<float>(text).empty()) {
+            !infer::cli::ParseList<float>(text).empty()) {
           given.mean = RequireList<float>("--mean", text, 3);
         } else {
           given.mean_file = text;
