@@ -11,6 +11,7 @@
 #include "src/core/allocate.hpp"
 #include "src/core/denormals.hpp"
 #include "src/core/stopwatch.hpp"
+#include "src/cpu/convolution.hpp"
 #include "src/cpu/pipeline.hpp"
 #include "src/os/resources.hpp"
 #include "src/plan/passes.hpp"
@@ -22,20 +23,6 @@ bool Pipes(const Task& task) {
   return task.output.placement.space == plan::Placement::Space::kPipe;
 }
 
-std::unique_ptr<Step> MakeStep(const Task& task) {
-  const plan::Op& op = task.op;
-  if (op.is<plan::Convolution>()) return MakeConvolution(task);
-  if (op.is<plan::Pooling>()) return MakePooling(task);
-  if (op.is<plan::Affine>() || op.is<plan::Eltwise>()) return MakeElementwise(task);
-  if (op.is<plan::Resample>()) return MakeResample(task);
-  if (op.is<plan::Lrn>() || op.is<plan::Softmax>() || op.is<plan::Normalize>())
-    return MakeNormalization(task);
-  if (op.is<plan::Locate>() || op.is<plan::Scatter>() || op.is<plan::Unpool>())
-    return MakeMaskStep(task);
-  if (op.is<plan::Cell>()) return MakeCell(task);
-  return MakeMove(task);
-}
-
 }  // namespace
 
 class Backend::Program final : public plan::Program {
@@ -43,14 +30,17 @@ class Backend::Program final : public plan::Program {
   Program(plan::Graph graph, Backend& backend) : backend_(backend) {
     const Machine machine{*KernelsFor(backend.isa()), backend.threads(), backend.l2_bytes_};
     const std::vector<bool> rectified = plan::FindRectified(graph);
-    const std::vector<bool> piped = ChoosePipes(graph, rectified, machine);
+    const std::vector<ConvolutionMethod> methods = ChooseMethods(graph, rectified, machine);
+    const std::vector<bool> piped = ChoosePipes(graph, methods, machine);
     plan::PlacedGraph placed = plan::Place(std::move(graph), plan::Residuals::kOverwrite, piped);
     std::size_t scratch = 0;
     std::vector<const RowStep*> stages;
     for (plan::PlacedOp& op : placed.ops) {
       const bool reads_rectified = !op.inputs.empty() && rectified[op.op.inputs[0]];
-
-      Entry& entry = entries_.emplace_back(Entry{{std::move(op), machine, reads_rectified}});
+      const auto method =
+          op.op.is<plan::Convolution>() ? methods[op.op.output] : ConvolutionMethod{};
+      Entry& entry =
+          entries_.emplace_back(Entry{{std::move(op), machine, reads_rectified, method}});
       entry.step = MakeStep(entry.task);
       if (!Pipes(entry.task) && stages.empty()) {
         scratch = std::max(scratch, entry.step->scratch_size());
@@ -104,10 +94,14 @@ class Backend::Program final : public plan::Program {
                           .arena = static_cast<float*>(backend_.arena_.data()),
                           .scratch = static_cast<float*>(backend_.scratch_.data()),
                           .pool = backend_.pool_};
+    std::optional<internal::FlushDenormals> flush(std::in_place);
     for (const Entry& entry : entries_) {
       // The outputs come last, and are written all or none: an LSTM's state is two of them.
-      if (!entry.task.op.is<plan::Output>()) bindings.cancellation.ThrowIfRequested();
-      const internal::FlushDenormals flush;  // Not around the caller's code.
+      if (bindings.cancellation.cancelled != nullptr && !entry.task.op.is<plan::Output>()) {
+        flush.reset();  // The caller's code runs in the caller's floating-point mode.
+        bindings.cancellation.ThrowIfRequested();
+        flush.emplace();
+      }
       VLOG(2) << "step: " << entry.step->method();
       if (entry.pipeline) {
         entry.pipeline->Run(context, seconds);

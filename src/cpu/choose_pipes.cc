@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/cpu/convolution.hpp"
 #include "src/cpu/pipeline.hpp"
 
 namespace infer::cpu {
@@ -16,8 +15,9 @@ constexpr double kMostResident = 0.7;  // A pipeline's weights and rings.
 
 class Chooser {
  public:
-  Chooser(const plan::Graph& graph, const std::vector<bool>& rectified, const Machine& machine)
-      : graph_(graph), rectified_(rectified), machine_(machine), piped_(graph.values.size()) {}
+  Chooser(const plan::Graph& graph, const std::vector<ConvolutionMethod>& methods,
+          const Machine& machine)
+      : graph_(graph), methods_(methods), machine_(machine), piped_(graph.values.size()) {}
 
   /// The largest values gain the most, so they are the first to be offered a pipe.
   std::vector<bool> Choose() && {
@@ -60,12 +60,9 @@ class Chooser {
 
   /// Whether the op's step will be a RowStep.
   bool RunsByRows(int op) const {
-    const plan::Convolution* own = convolution(op);
-    if (own == nullptr)
-      return graph_.ops[op].is<plan::Pooling>() || graph_.ops[op].is<plan::Affine>();
-    return !own->transposed && !SuitsVectorProduct(*own, in(op), out(op), machine_) &&
-           ChooseWinograd(*own, in(op), out(op), rectified_[graph_.ops[op].inputs[0]],
-                          machine_.kernels) == nullptr;
+    const plan::Op& own = graph_.ops[op];
+    if (own.is<plan::Convolution>()) return methods_[own.output].runs_by_rows();
+    return own.is<plan::Pooling>() || own.is<plan::Affine>();
   }
 
   /// Whether the weights and the rings of ops `first` to `last` leave some of L2 for what passes.
@@ -99,16 +96,17 @@ class Chooser {
   }
 
   const plan::Graph& graph_;
-  const std::vector<bool>& rectified_;
+  const std::vector<ConvolutionMethod>& methods_;
   const Machine& machine_;
   std::vector<bool> piped_;
 };
 
 }  // namespace
 
-std::vector<bool> ChoosePipes(const plan::Graph& graph, const std::vector<bool>& rectified,
+std::vector<bool> ChoosePipes(const plan::Graph& graph,
+                              const std::vector<ConvolutionMethod>& methods,
                               const Machine& machine) {
-  return Chooser(graph, rectified, machine).Choose();
+  return Chooser(graph, methods, machine).Choose();
 }
 
 }  // namespace infer::cpu

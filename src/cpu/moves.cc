@@ -129,13 +129,11 @@ class Copy final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> MakeMove(const Task& task) {
-  if (task.op.is<plan::Input>()) return std::make_unique<Input>(task);
-  if (task.op.is<plan::Output>()) return std::make_unique<Output>(task);
-  if (task.op.is<plan::Transpose>()) return std::make_unique<Transpose>(task);
-  if (task.op.is<plan::Shuffle>()) return std::make_unique<Shuffle>(task);
-  if (task.op.is<plan::Literal>()) return std::make_unique<Literal>(task);
-  return std::make_unique<Copy>(task);
-}
+std::unique_ptr<Step> MakeInput(const Task& task) { return std::make_unique<Input>(task); }
+std::unique_ptr<Step> MakeOutput(const Task& task) { return std::make_unique<Output>(task); }
+std::unique_ptr<Step> MakeTranspose(const Task& task) { return std::make_unique<Transpose>(task); }
+std::unique_ptr<Step> MakeShuffle(const Task& task) { return std::make_unique<Shuffle>(task); }
+std::unique_ptr<Step> MakeLiteral(const Task& task) { return std::make_unique<Literal>(task); }
+std::unique_ptr<Step> MakeCopy(const Task& task) { return std::make_unique<Copy>(task); }
 
 }  // namespace infer::cpu

@@ -9,8 +9,9 @@
 namespace infer::cpu {
 
 /// For each value, whether it is to be *piped*: handed from its op to the next a few rows at a
-/// time, through memory that stays in L2. `rectified` is by value too.
-std::vector<bool> ChoosePipes(const plan::Graph& graph, const std::vector<bool>& rectified,
+/// time, through memory that stays in L2. `methods` is by value too.
+std::vector<bool> ChoosePipes(const plan::Graph& graph,
+                              const std::vector<ConvolutionMethod>& methods,
                               const Machine& machine);
 
 /// The rows that a stage makes at a time: enough pixels to be worth fetching its weights for.

@@ -49,10 +49,29 @@ struct Machine {
   std::size_t l2_bytes;  // Of one core.
 };
 
+/// How a convolution is computed.
+struct ConvolutionMethod {
+  enum class Kind {
+    kDirect,
+    kDepthwise,
+    kWinograd,
+    kVectorProduct,
+    kTransposed,
+    kDepthwiseTransposed,
+  };
+
+  Kind kind = Kind::kDirect;
+  const WinogradKernels* transforms = nullptr;  // For kWinograd.
+
+  /// Whether its step is a RowStep.
+  bool runs_by_rows() const { return kind == Kind::kDirect || kind == Kind::kDepthwise; }
+};
+
 /// An op, with all that is needed to run it. Outlives the op's Step.
 struct Task : plan::PlacedOp {
   Machine machine;
   bool rectified;  // Whether its first input comes from a ReLU, and so may have many zeros.
+  ConvolutionMethod method;  // Only for a Convolution.
 };
 
 /// The memory and the threads of one run.
@@ -132,14 +151,22 @@ class Step {
   const Task& task_;
 };
 
-// One maker for each family of primitives.
-std::unique_ptr<Step> MakeConvolution(const Task& task);
-std::unique_ptr<Step> MakeResample(const Task& task);
-std::unique_ptr<Step> MakePooling(const Task& task);
+/// The step for the task's primitive.
+std::unique_ptr<Step> MakeStep(const Task& task);
+
+// What that calls, for each family of primitives.
 std::unique_ptr<Step> MakeCell(const Task& task);
-std::unique_ptr<Step> MakeMaskStep(const Task& task);       // Locate, Scatter, Unpool.
-std::unique_ptr<Step> MakeElementwise(const Task& task);    // Affine, Eltwise.
-std::unique_ptr<Step> MakeNormalization(const Task& task);  // Lrn, Softmax, Normalize.
-std::unique_ptr<Step> MakeMove(const Task& task);           // All the others.
+std::unique_ptr<Step> MakeConvolution(const Task& task);
+std::unique_ptr<Step> MakeCopy(const Task& task);
+std::unique_ptr<Step> MakeElementwise(const Task& task);
+std::unique_ptr<Step> MakeInput(const Task& task);
+std::unique_ptr<Step> MakeLiteral(const Task& task);
+std::unique_ptr<Step> MakeMaskStep(const Task& task);
+std::unique_ptr<Step> MakeNormalization(const Task& task);
+std::unique_ptr<Step> MakeOutput(const Task& task);
+std::unique_ptr<Step> MakePooling(const Task& task);
+std::unique_ptr<Step> MakeResample(const Task& task);
+std::unique_ptr<Step> MakeShuffle(const Task& task);
+std::unique_ptr<Step> MakeTranspose(const Task& task);
 
 }  // namespace infer::cpu

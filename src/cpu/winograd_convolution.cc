@@ -219,8 +219,8 @@ class WinogradConvolution final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> MakeWinogradConvolution(const Task& task, const WinogradKernels& transforms) {
-  return std::make_unique<WinogradConvolution>(task, transforms);
+std::unique_ptr<Step> MakeWinogradConvolution(const Task& task) {
+  return std::make_unique<WinogradConvolution>(task, *task.method.transforms);
 }
 
 }  // namespace infer::cpu

@@ -1,6 +1,5 @@
 #include "src/gpu/op_kernels.hpp"
 
-#include <concepts>
 #include <cstddef>
 #include <utility>
 #include <variant>
@@ -106,9 +105,7 @@ class Translator {
         ApplyKernel{out_.size(), out_.c, {const_cast<float*>(tables_.literal.get()), out_.c}, y()}};
   }
 
-  template <class Primitive>
-    requires std::same_as<Primitive, plan::Concat> || std::same_as<Primitive, plan::View> ||
-             std::same_as<Primitive, plan::Slice>
+  template <plan::OneOf<plan::Concat, plan::View, plan::Slice> Primitive>
   Kernels operator()(const Primitive& /*primitive*/) const {
     Kernels copies;
     for (const auto& [from, to] : placed_.Moves())

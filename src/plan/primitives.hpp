@@ -2,6 +2,7 @@
 
 // The few operations that layers lower into. All work along the channels of channels-last values.
 
+#include <concepts>
 #include <limits>
 #include <memory>
 #include <string>
@@ -146,6 +147,9 @@ struct View {};
 
 /// Swaps the pixels and the channels of each picture.
 struct Transpose {};
+
+template <class T, class... Types>
+concept OneOf = (std::same_as<T, Types> || ...);
 
 using Primitive = std::variant<Input, Output, Convolution, Affine, Eltwise, Pooling, Locate,
                                Scatter, Unpool, Cell, Lrn, Softmax, Normalize, Resample, Literal,

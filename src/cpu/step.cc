@@ -1,0 +1,49 @@
+#include "src/cpu/step.hpp"
+
+#include <variant>
+
+namespace infer::cpu {
+namespace {
+
+using Maker = std::unique_ptr<Step> (*)(const Task& task);
+
+/// A primitive that is missing here does not compile.
+struct MakerOf {
+  Maker operator()(const plan::Input& /*unused*/) const { return MakeInput; }
+  Maker operator()(const plan::Output& /*unused*/) const { return MakeOutput; }
+  Maker operator()(const plan::Convolution& /*unused*/) const { return MakeConvolution; }
+  Maker operator()(const plan::Pooling& /*unused*/) const { return MakePooling; }
+  Maker operator()(const plan::Cell& /*unused*/) const { return MakeCell; }
+  Maker operator()(const plan::Resample& /*unused*/) const { return MakeResample; }
+  Maker operator()(const plan::Literal& /*unused*/) const { return MakeLiteral; }
+  Maker operator()(const plan::Shuffle& /*unused*/) const { return MakeShuffle; }
+  Maker operator()(const plan::Transpose& /*unused*/) const { return MakeTranspose; }
+
+  template <plan::OneOf<plan::Affine, plan::Eltwise> Primitive>
+  Maker operator()(const Primitive& /*unused*/) const {
+    return MakeElementwise;
+  }
+
+  template <plan::OneOf<plan::Lrn, plan::Softmax, plan::Normalize> Primitive>
+  Maker operator()(const Primitive& /*unused*/) const {
+    return MakeNormalization;
+  }
+
+  template <plan::OneOf<plan::Locate, plan::Scatter, plan::Unpool> Primitive>
+  Maker operator()(const Primitive& /*unused*/) const {
+    return MakeMaskStep;
+  }
+
+  template <plan::OneOf<plan::Concat, plan::Slice, plan::View> Primitive>
+  Maker operator()(const Primitive& /*unused*/) const {
+    return MakeCopy;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Step> MakeStep(const Task& task) {
+  return std::visit(MakerOf(), task.op.primitive)(task);
+}
+
+}  // namespace infer::cpu
