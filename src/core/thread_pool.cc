@@ -11,7 +11,6 @@
 #include <optional>
 #include <system_error>
 #include <thread>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -60,6 +59,15 @@ class ThreadPool::Crew {
 
   ~Crew() { Dismiss(); }
 
+  /// The child of a fork() has none of the workers: it can neither join them nor trust their mutex.
+  bool is_alive() const { return forks_ == os::ForkCount(); }
+
+  bool TryAcquire(int threads) {
+    return is_alive() && std::ssize(shares_) == threads &&
+           !acquired_.exchange(true, std::memory_order_acquire);
+  }
+
+  /// Needs the crew to be acquired, as a new one is, and releases it.
   void Run(int tasks, const void* body, Call call) {
     body_ = body;
     call_ = call;
@@ -75,7 +83,9 @@ class ThreadPool::Crew {
     ++round_;
     while (!SpinBriefly([this] { return working_ == 0; })) {
     }
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    const std::exception_ptr failure = std::exchange(failure_, nullptr);
+    acquired_.store(false, std::memory_order_release);
+    if (failure) std::rethrow_exception(failure);
   }
 
  private:
@@ -145,6 +155,8 @@ class ThreadPool::Crew {
     for (std::thread& worker : workers_) worker.join();
   }
 
+  unsigned forks_ = os::ForkCount();
+  std::atomic<bool> acquired_ = true;
   alignas(64) std::atomic<std::uint64_t> round_;  // Odd while a loop is open.
   std::atomic<bool> dismissed_;
   const void* body_ = nullptr;
@@ -160,20 +172,27 @@ class ThreadPool::Crew {
 
 ThreadPool::ThreadPool(int threads) : threads_(threads) {}
 
-ThreadPool::~ThreadPool() { AbandonCrewAfterFork(); }
-
 void ThreadPool::Run(int tasks, const void* body, Call call) {
-  AbandonCrewAfterFork();
-  if (!crew_) {
-    crew_forks_ = os::ForkCount();
-    crew_ = std::make_unique<Crew>(threads_);
-  }
+  if (!crew_ || !crew_->TryAcquire(threads_)) AcquireCrew();
   crew_->Run(tasks, body, call);
 }
 
-void ThreadPool::AbandonCrewAfterFork() {
-  // The child has none of the workers: it can neither join them nor trust their mutex.
-  if (crew_ && crew_forks_ != os::ForkCount()) std::ignore = crew_.release();
+void ThreadPool::AcquireCrew() {
+  static auto& crews = *new std::vector<std::weak_ptr<Crew>>;  // A Net may outlive main.
+  std::vector<std::shared_ptr<Crew>>
+      living;  // Dropped after the lock, as one may join its threads.
+  std::unique_lock lock(os::ForkSafeMutex(os::GlobalLock::kThreads));
+  std::erase_if(crews, [](const auto& crew) { return crew.expired(); });
+  for (const std::weak_ptr<Crew>& crew : crews) {
+    if (living.emplace_back(crew.lock()) && living.back()->TryAcquire(threads_))
+      return crew_.swap(living.back());
+  }
+  lock.unlock();
+  crew_.reset(new Crew(threads_), [](Crew* crew) {
+    if (crew->is_alive()) delete crew;
+  });
+  lock.lock();
+  crews.push_back(crew_);
 }
 
 }  // namespace infer::internal

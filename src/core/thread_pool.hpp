@@ -10,13 +10,15 @@ namespace infer::internal {
 /// from one layer to the next, and then takes what others have left. Nobody waits for a worker
 /// that has not started, so a busy machine slows a loop down but does not stall it.
 ///
-/// Workers start at the first loop, flush denormals, sleep when idle, and start anew after fork().
+/// Pools of one size share their workers: each loop takes a *crew* of them that no other loop is
+/// using, and starts a new one only if there is none. So any number of Nets that run in turn have
+/// one crew, and Nets that run at the same time do not wait for each other. Workers flush
+/// denormals, sleep when idle, start anew after fork(), and end with the last pool that used them.
 class ThreadPool {
  public:
   explicit ThreadPool(int threads);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
-  ~ThreadPool();
 
   int threads() const { return threads_; }
 
@@ -39,11 +41,10 @@ class ThreadPool {
   class Crew;
 
   void Run(int tasks, const void* body, Call call);
-  void AbandonCrewAfterFork();
+  void AcquireCrew();
 
   int threads_;
-  std::unique_ptr<Crew> crew_;
-  unsigned crew_forks_ = 0;
+  std::shared_ptr<Crew> crew_;  // That of the last loop.
 };
 
 }  // namespace infer::internal

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <chrono>
 #include <latch>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -42,6 +43,29 @@ TEST(ThreadPool, WakesAllItsWorkersAfterTheyFellAsleep) {
     EXPECT_EQ(seen, 0b111);
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
+}
+
+/// The threads that run a loop in which each waits for all the others.
+std::set<std::thread::id> ThreadsOf(internal::ThreadPool& pool, const std::function<void()>& body) {
+  std::vector<std::thread::id> ids(pool.threads());
+  std::latch all_in(pool.threads());
+  pool.ForEach(pool.threads(), [&](int /*task*/, int thread) {
+    all_in.arrive_and_wait();
+    ids[thread] = std::this_thread::get_id();
+    if (thread == 0) body();
+  });
+  return {ids.begin() + 1, ids.end()};
+}
+
+TEST(ThreadPool, SharesWorkersWithOtherPoolsUnlessTheyAreBusy) {
+  internal::ThreadPool first(3);
+  internal::ThreadPool second(3);
+  const std::set<std::thread::id> workers = ThreadsOf(first, [] {});
+  EXPECT_EQ(ThreadsOf(second, [] {}), workers);
+  std::set<std::thread::id> others;
+  ThreadsOf(first, [&] { others = ThreadsOf(second, [] {}); });
+  ASSERT_EQ(others.size(), 2);
+  for (const std::thread::id worker : others) EXPECT_FALSE(workers.contains(worker));
 }
 
 TEST(CgroupCores, IsTheTightestOnTheWayToTheRootRoundedUp) {
