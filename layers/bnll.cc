@@ -7,11 +7,15 @@ namespace infer::layers::bnll {
 namespace {
 
 /// y = log(1 + exp(x)), in a form that cannot overflow.
-class Bnll final : public Pointwise<Bnll, Builtin> {
+class Bnll final : public Pointwise<Bnll> {
  public:
   explicit Bnll(const Params& /*layer*/) {}
 
   static float Apply(float x) { return std::max(x, 0.0F) + std::log1p(std::exp(-std::abs(x))); }
+
+  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
+    top[0] = plan.Map(bottom[0], {.kind = plan::Activation::Kind::kSoftplus});
+  }
 };
 
 }  // namespace

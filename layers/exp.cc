@@ -7,7 +7,7 @@ namespace infer::layers::exp {
 namespace {
 
 /// y = base ^ (x * scale + shift).
-class Exp final : public Pointwise<Exp, Builtin> {
+class Exp final : public Pointwise<Exp> {
  public:
   explicit Exp(const Params& layer) {
     const Params params = layer.block("exp_param");
@@ -17,6 +17,10 @@ class Exp final : public Pointwise<Exp, Builtin> {
   }
 
   float Apply(float x) const { return std::exp(x * scale_ + shift_); }
+
+  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
+    top[0] = plan.Map(bottom[0], {.kind = plan::Activation::Kind::kExp}, scale_, shift_);
+  }
 
  private:
   float scale_;

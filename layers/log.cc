@@ -7,7 +7,7 @@ namespace infer::layers::log {
 namespace {
 
 /// y = the logarithm of x * scale + shift.
-class Log final : public Pointwise<Log, Builtin> {
+class Log final : public Pointwise<Log> {
  public:
   explicit Log(const Params& layer) {
     const Params params = layer.block("log_param");
@@ -17,6 +17,11 @@ class Log final : public Pointwise<Log, Builtin> {
   }
 
   float Apply(float x) const { return std::log(x * scale_ + shift_) / log_of_base_; }
+
+  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
+    top[0] = plan.Map(plan.Map(bottom[0], {.kind = plan::Activation::Kind::kLog}, scale_, shift_),
+                      {}, 1 / log_of_base_);
+  }
 
  private:
   float log_of_base_;

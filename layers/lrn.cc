@@ -59,7 +59,7 @@ class Lrn final : public Lowered {
     const plan::Slide slide{.kernel = size_, .pad = size_ / 2};
     const plan::Tensor mean = plan.Pool(plan.Combine(x, x, kProduct),
                                         {plan::Pooling::Kind::kAverage, {slide, slide}}, x.shape);
-    const plan::Activation power{.kind = plan::Activation::Kind::kPower, .exponent = -beta_};
+    const plan::Activation power{.kind = plan::Activation::Kind::kPower, .parameter = -beta_};
     top[0] = plan.Combine(x, plan.Map(mean, power, alpha_, k_), kProduct);
   }
 

@@ -55,8 +55,8 @@ class Mvn final : public Lowered {
     plan::Tensor y = plan.Broadcast(x, plan.Map(mean(x), {}, -1), kEachPlane, {});
     if (normalize_variance_) {
       const auto deviation =
-          plan.Map(mean(plan.Combine(y, y, kProduct)), {.kind = kPower, .exponent = 0.5F});
-      const auto factor = plan.Map(deviation, {.kind = kPower, .exponent = -1}, 1, eps_);
+          plan.Map(mean(plan.Combine(y, y, kProduct)), {.kind = kPower, .parameter = 0.5F});
+      const auto factor = plan.Map(deviation, {.kind = kPower, .parameter = -1}, 1, eps_);
       y = plan.Broadcast(y, factor, kEachPlane, kProduct);
     }
     top[0] = y.Reshaped(top[0].shape);

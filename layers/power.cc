@@ -25,7 +25,7 @@ class Power final : public Pointwise<Power> {
   void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
     using Kind = plan::Activation::Kind;
     const Kind kind = power_ == 1 ? Kind::kNone : Kind::kPower;
-    top[0] = plan.Map(bottom[0], {.kind = kind, .exponent = power_}, scale_, shift_);
+    top[0] = plan.Map(bottom[0], {.kind = kind, .parameter = power_}, scale_, shift_);
   }
 
  private:

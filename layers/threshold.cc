@@ -4,12 +4,17 @@ namespace infer::layers::threshold {
 namespace {
 
 /// y = 1 where x > threshold, else 0.
-class Threshold final : public Pointwise<Threshold, Builtin> {
+class Threshold final : public Pointwise<Threshold> {
  public:
   explicit Threshold(const Params& layer)
       : threshold_(layer.block("threshold_param").get("threshold", 0.0F)) {}
 
   float Apply(float x) const { return x > threshold_ ? 1 : 0; }
+
+  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
+    top[0] =
+        plan.Map(bottom[0], {.kind = plan::Activation::Kind::kThreshold, .parameter = threshold_});
+  }
 
  private:
   float threshold_;

@@ -30,6 +30,7 @@ class Backend::Program final : public plan::Program {
   Program(plan::Graph graph, Backend& backend) : backend_(backend) {
     const Machine machine{*KernelsFor(backend.isa()), backend.threads(), backend.l2_bytes_};
     const std::vector<bool> rectified = plan::FindRectified(graph);
+    plan::FuseExpressions(graph);
     const std::vector<ConvolutionMethod> methods = ChooseMethods(graph, rectified, machine);
     const std::vector<bool> piped = ChoosePipes(graph, methods, machine);
     plan::PlacedGraph placed = plan::Place(std::move(graph), plan::Residuals::kOverwrite, piped);

@@ -21,10 +21,7 @@ class Chooser {
 
   /// The largest values gain the most, so they are the first to be offered a pipe.
   std::vector<bool> Choose() && {
-    std::vector<int> readers(graph_.values.size());
-    for (const plan::Op& op : graph_.ops) {
-      for (const plan::ValueId input : op.inputs) ++readers[input];
-    }
+    const std::vector<int> readers = graph_.CountReaders();
     std::vector<std::pair<double, int>> candidates;
     for (int i = 0; i + 1 < std::ssize(graph_.ops); ++i) {
       if (!RunsByRows(i) || !RunsByRows(i + 1)) continue;
@@ -62,7 +59,7 @@ class Chooser {
   bool RunsByRows(int op) const {
     const plan::Op& own = graph_.ops[op];
     if (own.is<plan::Convolution>()) return methods_[own.output].runs_by_rows();
-    return own.is<plan::Pooling>() || own.is<plan::Affine>();
+    return own.is<plan::Pooling>() || own.is<plan::Affine>() || own.is<plan::Expression>();
   }
 
   /// Whether the weights and the rings of ops `first` to `last` leave some of L2 for what passes.

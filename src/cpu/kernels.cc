@@ -25,20 +25,20 @@
 // These have no include guards. Each group builds on those before it.
 #include "src/cpu/kernels/vectors-inl.hpp"
 
+#include "src/cpu/kernels/activations-inl.hpp"
 #include "src/cpu/kernels/product-inl.hpp"
 #include "src/cpu/kernels/transpose-inl.hpp"
 
+#include "src/cpu/kernels/cell-inl.hpp"
 #include "src/cpu/kernels/depthwise-inl.hpp"
 #include "src/cpu/kernels/elementwise-inl.hpp"
+#include "src/cpu/kernels/expression-inl.hpp"
 #include "src/cpu/kernels/masks-inl.hpp"
 #include "src/cpu/kernels/normalize-inl.hpp"
 #include "src/cpu/kernels/pooling-inl.hpp"
 #include "src/cpu/kernels/sparse-inl.hpp"
 #include "src/cpu/kernels/vector_product-inl.hpp"
 #include "src/cpu/kernels/winograd-inl.hpp"
-
-// This needs the element-wise kernels' activations.
-#include "src/cpu/kernels/cell-inl.hpp"
 
 namespace infer::cpu::HWY_NAMESPACE {
 
@@ -57,6 +57,7 @@ constexpr Kernels kKernels = {
     .average_pool = AveragePool,
     .affine = Affine,
     .eltwise = Eltwise,
+    .expression = Evaluate,
     .lrn = Lrn,
     .normalize = Normalize,
     .softmax = Softmax,

@@ -36,7 +36,7 @@ struct Sink {
   plan::Activation::Kind activation = plan::Activation::Kind::kNone;
   float low = 0;
   float high = 0;
-  float exponent = 1;
+  float parameter = 1;
   const float* slopes = nullptr;
 
   float* at(std::ptrdiff_t pixel, int channel = 0) const { return data + pixel * stride + channel; }
@@ -181,6 +181,9 @@ struct Kernels {
   void (*affine)(Source in, const float* scale, int pixels, int channels, const Sink& sink);
   void (*eltwise)(const plan::Eltwise& eltwise, Source first, Source second, int pixels,
                   int channels, const Sink& sink);
+
+  /// `out` is `in`, or does not overlap it.
+  void (*expression)(const plan::Expression& expression, const float* in, int count, float* out);
 
   /// `scratch` has room for channels + size floats.
   void (*lrn)(const plan::Lrn& lrn, Source in, int pixels, int channels, float* scratch,

@@ -12,6 +12,7 @@ struct MakerOf {
   Maker operator()(const plan::Input& /*unused*/) const { return MakeInput; }
   Maker operator()(const plan::Output& /*unused*/) const { return MakeOutput; }
   Maker operator()(const plan::Convolution& /*unused*/) const { return MakeConvolution; }
+  Maker operator()(const plan::Expression& /*unused*/) const { return MakeExpression; }
   Maker operator()(const plan::Pooling& /*unused*/) const { return MakePooling; }
   Maker operator()(const plan::Cell& /*unused*/) const { return MakeCell; }
   Maker operator()(const plan::Resample& /*unused*/) const { return MakeResample; }

@@ -99,7 +99,7 @@ struct Context {
             .activation = activation.kind,
             .low = activation.low,
             .high = activation.high,
-            .exponent = activation.exponent,
+            .parameter = activation.parameter,
             .slopes = activation.slopes.empty() ? nullptr : activation.slopes.data()};
   }
 
@@ -159,6 +159,7 @@ std::unique_ptr<Step> MakeCell(const Task& task);
 std::unique_ptr<Step> MakeConvolution(const Task& task);
 std::unique_ptr<Step> MakeCopy(const Task& task);
 std::unique_ptr<Step> MakeElementwise(const Task& task);
+std::unique_ptr<Step> MakeExpression(const Task& task);
 std::unique_ptr<Step> MakeInput(const Task& task);
 std::unique_ptr<Step> MakeLiteral(const Task& task);
 std::unique_ptr<Step> MakeMaskStep(const Task& task);

@@ -1,6 +1,7 @@
 #include "src/gpu/op_kernels.hpp"
 
 #include <cstddef>
+#include <stdexcept>
 #include <utility>
 #include <variant>
 
@@ -58,6 +59,10 @@ class Translator {
   Kernels operator()(const plan::Eltwise& eltwise) const {
     return {EltwiseKernel{out_.size(), out_.c, eltwise, out_.pixels() / in(1).pixels(), x(0), x(1),
                           y(), epilogue()}};
+  }
+
+  Kernels operator()(const plan::Expression& /*expression*/) const {
+    throw std::logic_error("a primitive of the CPU's is in a plan for a GPU");
   }
 
   Kernels operator()(const plan::Pooling& pooling) const { return {Pool(pooling)}; }
@@ -139,7 +144,7 @@ class Translator {
             .activation = activation.kind,
             .low = activation.low,
             .high = activation.high,
-            .exponent = activation.exponent,
+            .parameter = activation.parameter,
             .slopes = tables_.slopes.get()};
   }
 

@@ -33,20 +33,14 @@ class Fusion {
   /// Puts `producer`, which has taken over the work of `op`, in the place of `op`. There, all that
   /// `op` needed is ready.
   static void Merge(Op& producer, Op& op) {
-    for (const int layer : op.layers) {
-      if (producer.layers.back() != layer) producer.layers.push_back(layer);
-    }
+    producer.AddLayersOf(op);
     producer.output = std::exchange(op.output, kNoValue);
     std::swap(producer, op);
   }
 
  private:
   explicit Fusion(const Graph& graph)
-      : producers_(graph.values.size()), readers_(graph.values.size()) {
-    for (const Op& op : graph.ops) {
-      for (const ValueId input : op.inputs) ++readers_[input];
-    }
-  }
+      : producers_(graph.values.size()), readers_(graph.CountReaders()) {}
 
   std::vector<Op*> producers_;
   std::vector<int> readers_;

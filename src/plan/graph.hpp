@@ -46,6 +46,13 @@ struct Op {
   }
 
   bool activates() const { return activation.kind != Activation::Kind::kNone; }
+
+  /// For an op that takes over the work of a later one.
+  void AddLayersOf(const Op& other) {
+    for (const int layer : other.layers) {
+      if (layers.empty() || layers.back() != layer) layers.push_back(layer);
+    }
+  }
 };
 
 /// Ops in the order in which they run. Each value is written once, and none is empty.
@@ -58,6 +65,15 @@ struct Graph {
     values.push_back(extent);
     ops.push_back(std::move(op));
     return ops.back().output;
+  }
+
+  /// For each value, how many inputs of ops it is.
+  std::vector<int> CountReaders() const {
+    std::vector<int> readers(values.size());
+    for (const Op& op : ops) {
+      for (const ValueId input : op.inputs) ++readers[input];
+    }
+    return readers;
   }
 };
 

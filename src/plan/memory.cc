@@ -57,7 +57,7 @@ std::vector<Region> FindRegions(const Graph& graph) {
 
 /// The inputs that an op reads only at the place that it is about to write.
 std::span<const ValueId> OverwritableInputs(const Op& op, Residuals residuals) {
-  if (op.is<Affine>() || op.is<Eltwise>()) return op.inputs;
+  if (op.is<Affine>() || op.is<Eltwise>() || op.is<Expression>()) return op.inputs;
   if (op.is<Convolution>() && residuals == Residuals::kOverwrite)
     return std::span(op.inputs).subspan(1);
   return {};

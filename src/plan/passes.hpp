@@ -18,6 +18,9 @@ void FuseResiduals(Graph& graph);
 /// Moves an activation into the op before it.
 void FuseActivations(Graph& graph);
 
+/// Merges each run of element-wise ops that is a function of one value into an Expression.
+void FuseExpressions(Graph& graph);
+
 /// For each value, whether some of it comes from a ReLU by a way that keeps zeros. Only a hint.
 std::vector<bool> FindRectified(const Graph& graph);
 

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -16,14 +17,26 @@ namespace infer::plan {
 
 /// Applied to each value that an op produces.
 struct Activation {
-  /// The kernels rely on the order: from kSigmoid on, all need an exponential.
-  enum class Kind { kNone, kClip, kLeaky, kSigmoid, kTanh, kPower };
+  enum class Kind {
+    kNone,
+    kClip,
+    kLeaky,
+    // The kernels rely on the order. From here on, a convolution's kernels cannot apply them.
+    kSigmoid,
+    kTanh,
+    kPower,  // x ^ parameter.
+    kExp,
+    kLog,
+    kElu,        // x where x > 0, else parameter * (exp(x) - 1).
+    kSoftplus,   // log(1 + exp(x)).
+    kThreshold,  // 1 where x > parameter, else 0.
+  };
 
   Kind kind = Kind::kNone;
   float low = 0;  // kClip; the defaults make a ReLU.
   float high = std::numeric_limits<float>::infinity();
   std::vector<float> slopes{};  // kLeaky: one for each channel.
-  float exponent = 1;           // kPower.
+  float parameter = 1;
 };
 
 /// Copies the caller's NCHW buffer number `slot` in. The copy outlives the run.
@@ -61,6 +74,25 @@ struct Eltwise {
   Kind kind = Kind::kSum;
   float first_coefficient = 1;  // Only for kSum.
   float second_coefficient = 1;
+};
+
+/// Any function of one value that Affines, Eltwises and activations can make, alike for all
+/// channels. It takes one pass over memory. Only the CPU has it; see FuseExpressions.
+struct Expression {
+  static constexpr int kMaxTerms = 8;
+
+  /// activation(eltwise(first, second)), or without an `eltwise`, activation(first * scale + bias).
+  /// Operand 0 is the input, and operand i + 1 is term i.
+  struct Term {
+    int first = 0;
+    int second = 0;
+    std::optional<Eltwise> eltwise{};
+    float scale = 1;
+    float bias = 0;
+    Activation activation{};  // kLeaky has one slope.
+  };
+
+  std::vector<Term> terms;  // The last is the result.
 };
 
 /// As in Caffe, an average counts the padding, but not what overhangs the padding.
@@ -151,8 +183,8 @@ struct Transpose {};
 template <class T, class... Types>
 concept OneOf = (std::same_as<T, Types> || ...);
 
-using Primitive = std::variant<Input, Output, Convolution, Affine, Eltwise, Pooling, Locate,
-                               Scatter, Unpool, Cell, Lrn, Softmax, Normalize, Resample, Literal,
-                               Concat, Slice, Shuffle, View, Transpose>;
+using Primitive = std::variant<Input, Output, Convolution, Affine, Eltwise, Expression, Pooling,
+                               Locate, Scatter, Unpool, Cell, Lrn, Softmax, Normalize, Resample,
+                               Literal, Concat, Slice, Shuffle, View, Transpose>;
 
 }  // namespace infer::plan

@@ -7,7 +7,7 @@ namespace {
 
 TEST(Cancelling, StopsAtAnyCheckAndLeavesTheNetUsable) {
   const std::string text = Input("x", {1, 4, 6, 6}) + Conv("x", "a", 8, 3, 1) +
-                           Conv("a", "b", 8, 1) + Op("Exp", "b", "c") + Conv("c", "d", 8, 1) +
+                           Conv("a", "b", 8, 1) + HostLayer("b", "c") + Conv("c", "d", 8, 1) +
                            Op("Softmax", "d", "y");
   for (const NetOptions& options : {NetOptions(), kPlain}) {
     Net net = SeededNet(text, options);

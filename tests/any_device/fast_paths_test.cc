@@ -259,7 +259,8 @@ TEST(FastPath, Elementwise) {
             const int first = dice.Between(0, 3);
             const int end = dice.Between(first, 4);
             const Shape operand(input.begin() + first, input.begin() + end);
-            const char* activation = dice.Pick({"ReLU", "PReLU", "Sigmoid", "TanH"});
+            const char* activation =
+                dice.Pick({"ReLU", "PReLU", "Sigmoid", "TanH", "ELU", "Exp", "BNLL"});
             return Input("x", input) + Input("other", input) + Input("operand", operand) +
                    Op("Scale", "x", "a",
                       fmt::format("scale_param {{ axis: {} num_axes: {} bias_term: true }}", first,

@@ -33,10 +33,10 @@ TEST(GpuNet, CopiesOnlyWhatIsAskedFor) {
 TEST(GpuNet, MovesBlobsThatAreLargerThanItsStagingBuffer) {
   Net net =
       Net::FromMemory(Input("x", {5'000'001}) + Op("Power", "x", "a", "power_param { shift: 1 }") +
-                      Op("Log", "a", "b") + Op("Power", "b", "y", "power_param { shift: 1 }"));
+                      HostLayer("a", "b") + Op("Power", "b", "y", "power_param { shift: 1 }"));
   Set(*net.input_blobs()[0], Ramp(5'000'001));
   net.Forward();
-  // The blobs around the Log, which runs on the host, are not page-locked.
+  // The blobs around the layer on the host are not page-locked.
   EXPECT_TRUE(Values(net, "a") == Ramp(5'000'001, 1));
   EXPECT_TRUE(std::ranges::equal(Values(net, "y"), Values(net, "b"),
                                  [](float y, float b) { return y == b + 1; }));

@@ -39,7 +39,7 @@ gpu::Epilogue Storage::EpilogueOf(gpu::Epilogue::Kind activation, int channels,
           .residual = residual ? Of(channels) : gpu::Tensor{},
           .activation = activation,
           .high = INFINITY,
-          .exponent = 2,
+          .parameter = 2,
           .slopes = activation == gpu::Epilogue::Kind::kLeaky ? &kTable : nullptr};
 }
 

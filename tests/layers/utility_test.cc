@@ -202,9 +202,8 @@ TEST(Parameter, GivesItsWeight) {
 }
 
 TEST(Silence, TakesBlobsOffTheOutputs) {
-  for (const char* type : {"ReLU", "Threshold"}) {
-    Net net = Net::FromMemory(Input("x", {1}) + Input("z", {1}) + Op(type, "x", "a") +
-                              Op("Silence", "a z", ""));
+  for (const std::string& layer : {Op("ReLU", "x", "a"), HostLayer("x", "a")}) {
+    Net net = Net::FromMemory(Input("x", {1}) + Input("z", {1}) + layer + Op("Silence", "a z", ""));
     Set(*net.input_blobs()[0], {1});
     net.Forward();
     EXPECT_THAT(net.output_names(), ElementsAre());

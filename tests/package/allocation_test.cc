@@ -135,7 +135,7 @@ class FailedAllocation : public ::testing::Test {
   const std::string model_ = Input("x", {1, 8, 6, 6}) + Conv("x", "a", 40, 1) +
                              Op("Scale", "a", "a") + Op("ReLU", "a", "b") +
                              Conv("b", "c", 8, 3, 1) + Op("Eltwise", "x c", "d") +
-                             Op("BNLL", "d", "d") + Op("Softmax", "d", "y");
+                             HostLayer("d", "d") + Op("Softmax", "d", "y");
   const TempDir dir_;
   const std::filesystem::path weights_ = dir_.path() / "weights";
   std::map<std::string, Floats> expected_;

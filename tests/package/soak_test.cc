@@ -59,8 +59,7 @@ TEST(Soak, MemoryStaysFlatOverChangingShapesOnSeveralClones) {
       Op("ReLU", "a", "a") + Conv("a", "b", 16, 3, 1, "group: 16") + Conv("b", "c", 16, 3, 1) +
       Op("Eltwise", "a c", "d") +
       Op("Pooling", "d", "e", "pooling_param { pool: AVE global_pooling: true }") +
-      Op("BNLL", "e", "f") +
-      Op("InnerProduct", "f", "g", "inner_product_param { num_output: 10 }") +
+      HostLayer("e", "f") + Op("InnerProduct", "f", "g", "inner_product_param { num_output: 10 }") +
       Op("Softmax", "g", "y");
   Net plain = SeededNet(model, kPlain);
   std::vector<Floats> expected(kShapes);

@@ -26,6 +26,23 @@ TEST(Plan, MergesAffinesThatHaveNoConvolutionBeforeThem) {
               ElementsAre("affine", "1x1"));
 }
 
+TEST(Plan, MakesOneStepOfEachActivation) {
+  for (const char* type : {"ELU", "Exp", "BNLL", "Threshold"})
+    EXPECT_THAT(MethodsOf(Op(type, "x", "y")), ElementsAre("activation")) << type;
+  EXPECT_THAT(MethodsOf(Op("Swish", "x", "y")), ElementsAre("expression"));
+}
+
+TEST(Plan, MakesOneExpressionOfAFunctionOfOneValue) {
+  const std::string product = "eltwise_param { operation: PROD }";
+  const std::string mish =
+      Op("BNLL", "x", "a") + Op("TanH", "a", "b") + Op("Eltwise", "x b", "y", product);
+  EXPECT_THAT(MethodsOf(mish), ElementsAre("expression"));
+  // A result that is read elsewhere ends it, as does a second input or a table of channels.
+  EXPECT_THAT(MethodsOf(mish + Conv("b", "z", 4, 1)), ElementsAre("expression", "eltwise", "1x1"));
+  EXPECT_THAT(MethodsOf(Op("TanH", "x", "a") + Op("PReLU", "a", "y")),
+              ElementsAre("activation", "activation"));
+}
+
 TEST(Plan, DoesNotFoldPastAnActivationASumOrASecondReader) {
   const std::string conv = Conv("x", "a", 16, 1);
   EXPECT_THAT(MethodsOf(conv + Op("ReLU", "a", "a") + Op("BatchNorm", "a", "y")),

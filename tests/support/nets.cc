@@ -36,7 +36,8 @@ MATCHER_P3(IsNear, expected, tolerance, each, "is near " + ::testing::PrintToStr
     if (arg[i] == expected[i] || (std::isnan(arg[i]) && std::isnan(expected[i]))) continue;
     constexpr float kFlushedToZero = 1e-30F;
     const float magnitude = each ? std::max(std::abs(expected[i]), kFlushedToZero) : largest;
-    if (std::abs(arg[i] - expected[i]) <= tolerance * magnitude) continue;
+    if (std::isfinite(magnitude) && std::abs(arg[i] - expected[i]) <= tolerance * magnitude)
+      continue;
     *result_listener << "whose value " << i << " is " << arg[i] << ", not " << expected[i];
     return false;
   }
@@ -63,6 +64,10 @@ std::string Conv(std::string_view bottom, std::string_view top, int outputs, int
   return Op("Convolution", bottom, top,
             fmt::format("convolution_param {{ num_output: {} kernel_size: {} pad: {} {} }}",
                         outputs, kernel, pad, more));
+}
+
+std::string HostLayer(std::string_view bottom, std::string_view top) {
+  return Op("ReLU6", bottom, top, "relu6_param { negative_slope: 0.5 }");
 }
 
 Net SeededNet(std::string_view prototxt, const NetOptions& options) {

@@ -33,6 +33,10 @@ std::string Op(std::string_view type, std::string_view bottoms, std::string_view
 std::string Conv(std::string_view bottom, std::string_view top, int outputs, int kernel,
                  int pad = 0, std::string_view more = "");
 
+/// A layer that runs its own forward on the host, and so cuts a plan in two. It halves negative
+/// values, and caps positive ones at 6.
+std::string HostLayer(std::string_view bottom, std::string_view top);
+
 /// A net with seeded weights and inputs, which are the same for the same text.
 Net SeededNet(std::string_view prototxt, const NetOptions& options = {});
 void SeedInputs(const Net& net, unsigned seed);

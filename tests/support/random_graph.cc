@@ -66,9 +66,7 @@ class Grower {
         }
         return;
       case 6:
-        // With a factor of 0 it does not lower, and so cuts the plan in two.
-        text +=
-            Op("Power", x, dice_.Flip() ? x : New(channels), "power_param { scale: 0 shift: 1 }");
+        text += HostLayer(x, dice_.Flip() ? x : New(channels));
         return;
       case 7:
         text += Op("Pooling", x, New(channels),

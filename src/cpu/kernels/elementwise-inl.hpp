@@ -3,37 +3,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace infer::cpu::HWY_NAMESPACE {
 
-inline Vector Power(Vector x, float exponent) {
-  if (exponent == 2) return hn::Mul(x, x);
-  float lanes[kLanes];
-  hn::StoreU(x, kTag, lanes);
-  for (float& lane : lanes) lane = std::pow(lane, exponent);
-  return hn::LoadU(kTag, lanes);
-}
-
-/// The activations that Emit does not know.
-inline Vector ApplyTranscendental(Vector x, const Sink& sink) {
-  const Vector one = Splat(1);
-  switch (sink.activation) {
-    case plan::Activation::Kind::kSigmoid:
-      return hn::Div(one, hn::Add(one, Exp(hn::Neg(x))));
-    case plan::Activation::Kind::kTanh:
-      return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kTag, hn::IfThenZeroElse(hn::IsNaN(x), x)));
-    default:
-      return Power(x, sink.exponent);
-  }
-}
-
 /// Sends `compute(pixel, channel, lanes)` for each vector of each pixel through the sink.
 template <class Compute>
 HWY_INLINE void ForEachValue(int pixels, int channels, const Sink& shared_sink,
                              const Compute& compute) {
   const Sink sink = shared_sink;  // Copied so that the compiler need not assume aliasing.
-  const bool transcendental = sink.activation >= plan::Activation::Kind::kSigmoid;
+  const bool before_emit = sink.activation >= plan::Activation::Kind::kSigmoid;
   for (int pixel = 0; pixel < pixels; ++pixel) {
     ForEachVector(channels, [&](int channel, auto lanes) HWY_ATTR {
       Vector result = compute(pixel, channel, lanes);
-      if (transcendental) result = ApplyTranscendental(result, sink);
+      if (before_emit) result = Activate(result, sink.activation, sink.parameter);
       Emit<1>(&result, sink, pixel, channel, lanes);
     });
   }

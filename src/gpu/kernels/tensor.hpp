@@ -91,7 +91,7 @@ struct Epilogue {
   Kind activation = Kind::kNone;
   float low = 0;
   float high = 0;
-  float exponent = 1;
+  float parameter = 1;
   const float* slopes = nullptr;
 
   bool has_tables() const { return scale != nullptr || bias != nullptr || slopes != nullptr; }
@@ -106,8 +106,29 @@ struct Epilogue {
 
   /// For the activations from kSigmoid on.
   INFER_HOST_DEVICE float Transcendental(float x) const {
-    if (activation == Kind::kSigmoid) return Sigmoid(x);
-    return activation == Kind::kTanh ? tanhf(x) : powf(x, exponent);
+    switch (activation) {
+      case Kind::kSigmoid:
+        return Sigmoid(x);
+      case Kind::kTanh:
+        return tanhf(x);
+      case Kind::kPower:
+        return powf(x, parameter);
+      case Kind::kExp:
+        return expf(x);
+      case Kind::kLog:
+        return logf(x);
+      case Kind::kElu:
+        return x > 0 ? x : parameter * expm1f(x);
+      case Kind::kSoftplus:
+        return (x < 0 ? 0 : x) + log1pf(expf(-fabsf(x)));
+      case Kind::kThreshold:
+        return x > parameter ? 1 : 0;
+      case Kind::kNone:
+      case Kind::kClip:
+      case Kind::kLeaky:
+        break;
+    }
+    return x;
   }
 
   INFER_HOST_DEVICE float operator()(float x, int pixel, int channel) const {

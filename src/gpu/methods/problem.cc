@@ -56,7 +56,9 @@ std::string Text(const ConvolveKernel& op) {
 }
 
 std::string Text(const Epilogue& epilogue) {
-  constexpr std::array kActivations = {"", " clip", " leaky", " sigmoid", " tanh", " power"};
+  constexpr std::array kActivations = {"",      " clip",     " leaky",    " sigmoid",
+                                       " tanh", " power",    " exp",      " log",
+                                       " elu",  " softplus", " threshold"};
   std::string text = fmt::format("{}{}{}{}", epilogue.scale != nullptr ? " scale" : "",
                                  epilogue.bias != nullptr ? " bias" : "",
                                  epilogue.residual.data != nullptr ? " residual" : "",

@@ -86,7 +86,8 @@ TEST(FastKernels, ApplyEachEpilogueAndConvert) {
         ExpectAgreement(
             gpu::ApplyKernel{40 * channels, channels, in.Of(channels), out.Of(channels)});
       for (const Kind kind :
-           {Kind::kNone, Kind::kClip, Kind::kLeaky, Kind::kSigmoid, Kind::kTanh, Kind::kPower}) {
+           {Kind::kNone, Kind::kClip, Kind::kLeaky, Kind::kSigmoid, Kind::kTanh, Kind::kPower,
+            Kind::kExp, Kind::kLog, Kind::kElu, Kind::kSoftplus, Kind::kThreshold}) {
         gpu::Epilogue epilogue = out.EpilogueOf(kind, channels, channels > 3);
         epilogue.scale = epilogue.bias;
         epilogue.high = 0.5F;
