@@ -12,8 +12,8 @@ class AbsVal final : public Pointwise<AbsVal> {
 
   static float Apply(float x) { return std::abs(x); }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Map(bottom[0], {.kind = plan::Activation::Kind::kLeaky, .slopes = {-1}});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Relu(bottom[0], -1);
   }
 };
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include "layers/common/fields.hpp"
 #include "layers/common/standardize.hpp"
@@ -29,13 +30,15 @@ class BatchNorm final : public Standardize {
     AddWeight(channels);
     AddWeight(channels);
     AddWeight({1});
+    internal::StateOf(*this).first_stored_weight = std::bind_front(&BatchNorm::FirstStored, this);
     if (!nvcaffe_) return;
     AddWeight(channels, params_.block("scale_filler"), 1);
     AddWeight(channels, params_.block("bias_filler"));
   }
 
+ private:
   /// NVCaffe before 0.16 saved the scale and the bias first, and so the single value last.
-  std::size_t FirstStoredWeight(std::span<const int> counts) const override {
+  std::size_t FirstStored(std::span<const int> counts) const {
     if (counts.size() != 5) return 0;
     if (!nvcaffe_) {
       throw Error(
@@ -45,7 +48,6 @@ class BatchNorm final : public Standardize {
     return counts[4] == 1 && counts[2] != 1 ? 2 : 0;
   }
 
- private:
   Channel Stored(int c) const override {
     if (nvcaffe_) return {WeightAt(0, c), WeightAt(1, c), eps_, WeightAt(3, c), WeightAt(4, c)};
     const float factor = WeightAt(2, 0) == 0 ? 0 : 1 / WeightAt(2, 0);

@@ -21,7 +21,8 @@ class Bias final : public Broadcasting {
     Around(*bottom[0]).ForEach([&](int i, int m) { y[i] = x[i] + bias[m]; });
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    auto& plan = plan::Builder::Of(ops);
     top[0] = bottom.size() == 1
                  ? LowerAffine(plan, bottom[0], nullptr, &weight(0))
                  : plan.Broadcast(bottom[0], bottom[1], axes(), {plan::Eltwise::Kind::kSum});

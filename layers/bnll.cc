@@ -13,8 +13,8 @@ class Bnll final : public Pointwise<Bnll> {
 
   static float Apply(float x) { return std::max(x, 0.0F) + std::log1p(std::exp(-std::abs(x))); }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Map(bottom[0], {.kind = plan::Activation::Kind::kSoftplus});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Softplus(bottom[0]);
   }
 };
 

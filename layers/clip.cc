@@ -19,9 +19,8 @@ class Clip final : public Pointwise<Clip> {
 
   float Apply(float x) const { return std::clamp(x, low_, high_); }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] =
-        plan.Map(bottom[0], {.kind = plan::Activation::Kind::kClip, .low = low_, .high = high_});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Clip(bottom[0], low_, high_);
   }
 
  private:

@@ -15,7 +15,9 @@ class Concat final : public Lowered {
       : given_axis_(ReadAxis(layer.block("concat_param"), "concat_dim")) {}
 
   Arity arity() const override { return {.max_bottoms = Arity::kAny}; }
-  bool aliases_bottom() const override { return one_bottom_; }
+  LayerTraits traits() const override {
+    return {.form = one_bottom_ ? Form::kAlias : Form::kLowered};
+  }
 
   void Reshape(Bottoms bottom, Tops top) override {
     one_bottom_ = bottom.size() == 1;
@@ -44,8 +46,8 @@ class Concat final : public Lowered {
     }
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Join(bottom, axis_, top[0].shape);
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Concat(bottom, axis_);
   }
 
  private:

@@ -10,7 +10,7 @@ class Convolution final : public FilterBank {
 
  private:
   std::int64_t OutputLength(const plan::Slide& slide, std::int64_t input) const override {
-    return Positions(slide, input);
+    return slide.Positions(input);
   }
 };
 

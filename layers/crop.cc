@@ -57,17 +57,18 @@ class Crop final : public Lowered {
     }
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    const Shape out = top[0].shape;
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    auto& plan = plan::Builder::Of(ops);
+    const Shape out = top[0].shape();
     top[0] = bottom[0];
     // Height and width are cut together, which leaves the channels where they lie.
     const int cut_singly = out.size() == 4 ? 2 : static_cast<int>(out.size());
     for (int axis = 0; axis < cut_singly; ++axis) {
-      Shape shape = top[0].shape;
+      Shape shape = top[0].shape();
       shape[axis] = out[axis];
       top[0] = plan.Cut(top[0], axis, offsets_[axis], shape);
     }
-    if (top[0].shape != out) top[0] = plan.Resize(top[0], {Run(2, out[2]), Run(3, out[3])});
+    if (top[0].shape() != out) top[0] = plan.Resize(top[0], {Run(2, out[2]), Run(3, out[3])});
   }
 
  private:

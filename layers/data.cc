@@ -25,7 +25,7 @@ class Data final : public Builtin {
   }
 
   Arity arity() const override { return {.min_bottoms = 0, .max_tops = Arity::kAny}; }
-  Role role() const override { return Role::kData; }
+  LayerTraits traits() const override { return {.role = Role::kData}; }
 
   void Reshape(Bottoms /*bottom*/, Tops top) override {
     if (top[0]->num_axes() == 0) {

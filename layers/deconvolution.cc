@@ -10,7 +10,7 @@ class Deconvolution final : public FilterBank {
 
  private:
   std::int64_t OutputLength(const plan::Slide& slide, std::int64_t input) const override {
-    return slide.stride * (input - 1) + Reach(slide) - std::int64_t{2} * slide.pad;
+    return slide.TransposedLength(input);
   }
 };
 

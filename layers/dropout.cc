@@ -28,10 +28,10 @@ class Dropout final : public Pointwise<Dropout> {
 
   float Apply(float x) { return random_ && dropped_(*random_) ? 0 : x * scale_; }
 
-  bool lowers() const override { return !random_; }
+  LayerTraits traits() const override { return {.form = LoweredIf(!random_)}; }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Map(bottom[0], {}, scale_);
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Linear(bottom[0], scale_);
   }
 
  private:

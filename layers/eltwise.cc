@@ -49,11 +49,15 @@ class Eltwise final : public Lowered {
     }
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
     top[0] = bottom[0];
     for (std::size_t i = 1; i < bottom.size(); ++i) {
-      const float first = i == 1 ? coefficients_[0] : 1;
-      top[0] = plan.Combine(top[0], bottom[i], {kind_, first, coefficients_[i]});
+      if (kind_ == Kind::kSum) {
+        top[0] = ops.Add(top[0], bottom[i], i == 1 ? coefficients_[0] : 1, coefficients_[i]);
+      } else {
+        top[0] =
+            kind_ == Kind::kMax ? ops.Maximum(top[0], bottom[i]) : ops.Multiply(top[0], bottom[i]);
+      }
     }
   }
 

@@ -12,8 +12,8 @@ class Elu final : public Pointwise<Elu> {
 
   float Apply(float x) const { return x > 0 ? x : alpha_ * std::expm1(x); }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Map(bottom[0], {.kind = plan::Activation::Kind::kElu, .parameter = alpha_});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Elu(bottom[0], alpha_);
   }
 
  private:

@@ -18,8 +18,8 @@ class Exp final : public Pointwise<Exp> {
 
   float Apply(float x) const { return std::exp(x * scale_ + shift_); }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Map(bottom[0], {.kind = plan::Activation::Kind::kExp}, scale_, shift_);
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Exp(ops.Linear(bottom[0], scale_, shift_));
   }
 
  private:

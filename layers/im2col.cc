@@ -31,11 +31,11 @@ class Im2col final : public Builtin {
     }
     auto length = shape.begin() + axis_ + 1;
     for (const plan::Slide& slide : slides_) {
-      const std::int64_t positions = Positions(slide, *length);
+      const std::int64_t positions = slide.Positions(*length);
       if (positions < 1) {
         throw Error(
             fmt::format("a kernel that spans {} leaves no output from {} pixels with pad {}",
-                        Reach(slide), *length, slide.pad));
+                        slide.reach(), *length, slide.pad));
       }
       *length++ = internal::CheckedLength(positions);
       shape[axis_] = internal::CheckedLength(std::int64_t{shape[axis_]} * slide.kernel);

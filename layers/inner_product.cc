@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
 
@@ -55,15 +53,15 @@ class InnerProduct final : public Lowered {
     }
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    plan::Convolution product{.weights = plan.constant(weight(0)), .inputs_first = transposed_};
-    if (has_bias_) product.bias.assign(weight(1).cpu_data(), weight(1).cpu_data() + outputs_);
-    top[0] =
-        plan.Convolve(bottom[0].Reshaped({rows_, inputs_}), std::move(product), {rows_, outputs_})
-            .Reshaped(top[0].shape);
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.InnerProduct(bottom[0].Reshaped({rows_, inputs_}), weight(0), optional_weight(1),
+                              transposed_)
+                 .Reshaped(top[0].shape());
   }
 
-  double multiply_adds() const override { return static_cast<double>(rows_) * inputs_ * outputs_; }
+  LayerTraits traits() const override {
+    return {.form = Form::kLowered, .multiply_adds = 1.0 * rows_ * inputs_ * outputs_};
+  }
 
  private:
   Params params_;

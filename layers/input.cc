@@ -14,7 +14,7 @@ class Input final : public Builtin {
   }
 
   Arity arity() const override { return {.min_bottoms = 0, .max_tops = Arity::kAny}; }
-  Role role() const override { return Role::kInput; }
+  LayerTraits traits() const override { return {.role = Role::kInput}; }
 
   void Reshape(Bottoms /*bottom*/, Tops top) override {
     const std::vector<Shape> shapes = std::exchange(shapes_, {});  // Later they are the caller's.

@@ -18,9 +18,8 @@ class Log final : public Pointwise<Log> {
 
   float Apply(float x) const { return std::log(x * scale_ + shift_) / log_of_base_; }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Map(plan.Map(bottom[0], {.kind = plan::Activation::Kind::kLog}, scale_, shift_),
-                      {}, 1 / log_of_base_);
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Linear(ops.Log(ops.Linear(bottom[0], scale_, shift_)), 1 / log_of_base_);
   }
 
  private:

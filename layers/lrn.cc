@@ -47,20 +47,19 @@ class Lrn final : public Lowered {
   }
 
   /// The plan takes a logarithm, and keeps a window of channels in its scratch memory.
-  bool lowers() const override { return k_ > 0 && alpha_ >= 0 && size_ < 1024; }
+  LayerTraits traits() const override {
+    return {.form = LoweredIf(k_ > 0 && alpha_ >= 0 && size_ < 1024)};
+  }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    const plan::Tensor& x = bottom[0];
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    const Tensor& x = bottom[0];
     if (across_) {
-      top[0] = plan.PerChannel(x, {}, plan::Lrn{size_, alpha_, beta_, k_});
+      top[0] = plan::Builder::Of(ops).PerChannel(x, {}, plan::Lrn{size_, alpha_, beta_, k_});
       return;
     }
-    constexpr plan::Eltwise kProduct{plan::Eltwise::Kind::kProduct};
-    const plan::Slide slide{.kernel = size_, .pad = size_ / 2};
-    const plan::Tensor mean = plan.Pool(plan.Combine(x, x, kProduct),
-                                        {plan::Pooling::Kind::kAverage, {slide, slide}}, x.shape);
-    const plan::Activation power{.kind = plan::Activation::Kind::kPower, .parameter = -beta_};
-    top[0] = plan.Combine(x, plan.Map(mean, power, alpha_, k_), kProduct);
+    const Tensor mean = ops.AveragePool(ops.Multiply(x, x),
+                                        {.kernel = {size_, size_}, .pad = {size_ / 2, size_ / 2}});
+    top[0] = ops.Multiply(x, ops.Power(ops.Linear(mean, alpha_, k_), -beta_));
   }
 
  private:

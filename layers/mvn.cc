@@ -42,24 +42,17 @@ class Mvn final : public Lowered {
     }
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    constexpr auto kPower = plan::Activation::Kind::kPower;
-    constexpr plan::Eltwise kProduct{plan::Eltwise::Kind::kProduct};
-    constexpr plan::Axes kEachPlane{0, 2};
-    const auto mean = [&](const plan::Tensor& values) {
-      const plan::Window whole{{.kernel = planes_[2]}, {.kernel = planes_[3]}};
-      return plan.Pool(values, {plan::Pooling::Kind::kAverage, whole},
-                       {planes_[0], planes_[1], 1, 1});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    const auto mean = [&](const Tensor& values) {
+      return ops.AveragePool(values, {.kernel = {planes_[2], planes_[3]}});
     };
-    const plan::Tensor x = bottom[0].Reshaped(planes_);
-    plan::Tensor y = plan.Broadcast(x, plan.Map(mean(x), {}, -1), kEachPlane, {});
+    const Tensor x = bottom[0].Reshaped(planes_);
+    Tensor y = ops.Add(x, mean(x), 1, -1);
     if (normalize_variance_) {
-      const auto deviation =
-          plan.Map(mean(plan.Combine(y, y, kProduct)), {.kind = kPower, .parameter = 0.5F});
-      const auto factor = plan.Map(deviation, {.kind = kPower, .parameter = -1}, 1, eps_);
-      y = plan.Broadcast(y, factor, kEachPlane, kProduct);
+      const Tensor deviation = ops.Power(mean(ops.Multiply(y, y)), 0.5F);
+      y = ops.Multiply(y, ops.Power(ops.Linear(deviation, 1, eps_), -1));
     }
-    top[0] = y.Reshaped(top[0].shape);
+    top[0] = y.Reshaped(top[0].shape());
   }
 
  private:

@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <cmath>
-#include <cstdint>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -68,8 +65,9 @@ class Pooling final : public Lowered {
     if (global_) window_ = {{.kernel = in.height()}, {.kernel = in.width()}};
     has_mask_ = top.size() == 2;
     for (Blob* blob : top) {
-      blob->Reshape(in.num(), in.channels(), Windows(window_.y, in.height()),
-                    Windows(window_.x, in.width()));
+      blob->Reshape(in.num(), in.channels(),
+                    window_.PoolingPositions(window_.y, in.height(), round_up_),
+                    window_.PoolingPositions(window_.x, in.width(), round_up_));
     }
   }
 
@@ -90,29 +88,17 @@ class Pooling final : public Lowered {
     }
   }
 
-  bool handles_indices() const override { return has_mask_; }
-
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Pool(bottom[0], {kind_, window_}, top[0].shape);
-    if (has_mask_) top[1] = plan.LocateMaxima(bottom[0], window_, top[1].shape);
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    const auto& [y, x] = window_;
+    const PoolingOptions options{
+        {y.kernel, x.kernel}, {y.stride, x.stride}, {y.pad, x.pad}, round_up_};
+    top[0] =
+        kind_ == Kind::kMax ? ops.MaxPool(bottom[0], options) : ops.AveragePool(bottom[0], options);
+    if (has_mask_) top[1] = plan::Builder::Of(ops).LocateMaxima(bottom[0], window_, top[1].shape());
   }
 
  private:
   using Kind = plan::Pooling::Kind;
-
-  int Windows(const plan::Slide& slide, int length) const {
-    const std::int64_t room = length + std::int64_t{2} * slide.pad - slide.kernel;
-    const double steps = static_cast<double>(room) / slide.stride;
-    auto windows = static_cast<std::int64_t>(round_up_ ? std::ceil(steps) : std::floor(steps)) + 1;
-    // Caffe drops a last window that starts past the input, but only if either axis is padded.
-    const bool padded = window_.y.pad > 0 || window_.x.pad > 0;
-    if (padded && (windows - 1) * slide.stride >= std::int64_t{length} + slide.pad) --windows;
-    if (windows < 1 || length == 0) {
-      throw Error(fmt::format("the kernel of {} does not fit an input of {} with pad {}",
-                              slide.kernel, length, slide.pad));
-    }
-    return internal::CheckedLength(windows);
-  }
 
   Kind kind_;
   plan::Window window_;

@@ -20,12 +20,10 @@ class Power final : public Pointwise<Power> {
   }
 
   /// With a scale of 0 the result is a constant, even where x is infinite.
-  bool lowers() const override { return scale_ != 0; }
+  LayerTraits traits() const override { return {.form = LoweredIf(scale_ != 0)}; }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    using Kind = plan::Activation::Kind;
-    const Kind kind = power_ == 1 ? Kind::kNone : Kind::kPower;
-    top[0] = plan.Map(bottom[0], {.kind = kind, .parameter = power_}, scale_, shift_);
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Power(ops.Linear(bottom[0], scale_, shift_), power_);
   }
 
  private:

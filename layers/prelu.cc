@@ -31,12 +31,12 @@ class Prelu final : public Lowered {
     });
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
     const std::span slopes = weight(0).cpu_span();
     const plan::Activation leaky{.kind = plan::Activation::Kind::kLeaky,
                                  .slopes = {slopes.begin(), slopes.end()}};
-    top[0] = shared_ ? plan.Map(bottom[0], leaky)
-                     : plan.PerChannel(bottom[0], {}, plan::Affine{}, leaky);
+    top[0] = shared_ ? ops.Relu(bottom[0], slopes[0])
+                     : plan::Builder::Of(ops).PerChannel(bottom[0], {}, plan::Affine{}, leaky);
   }
 
  private:

@@ -15,10 +15,8 @@ class Relu final : public Pointwise<Relu> {
 
   float Apply(float x) const { return slope_ == 0 ? std::max(x, 0.0F) : x > 0 ? x : x * slope_; }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    using Kind = plan::Activation::Kind;
-    top[0] = slope_ == 0 ? plan.Map(bottom[0], {.kind = Kind::kClip})
-                         : plan.Map(bottom[0], {.kind = Kind::kLeaky, .slopes = {slope_}});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Relu(bottom[0], slope_);
   }
 
  private:

@@ -32,9 +32,8 @@ class Rnn final : public Recurrent {
     for (float& y : std::span(output, hidden.size())) y = std::tanh(y);
   }
 
-  plan::Tensor LowerOutput(plan::Builder& plan, const plan::Tensor& hidden) const override {
-    return plan.Map(LowerProducts(plan, output_weights(), hidden, &output_bias()),
-                    {.kind = plan::Activation::Kind::kTanh});
+  Tensor LowerOutput(plan::Builder& plan, const Tensor& hidden) const override {
+    return plan.Tanh(LowerProducts(plan, output_weights(), hidden, &output_bias()));
   }
 };
 

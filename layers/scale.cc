@@ -35,7 +35,8 @@ class Scale final : public Broadcasting {
     });
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    auto& plan = plan::Builder::Of(ops);
     if (bottom.size() == 1) {
       top[0] = LowerAffine(plan, bottom[0], &weight(0), bias());
       return;

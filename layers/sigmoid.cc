@@ -12,8 +12,8 @@ class Sigmoid final : public Pointwise<Sigmoid> {
 
   static float Apply(float x) { return 1 / (1 + std::exp(-x)); }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Map(bottom[0], {.kind = plan::Activation::Kind::kSigmoid});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Sigmoid(bottom[0]);
   }
 };
 

@@ -12,7 +12,7 @@ class Silence final : public Lowered {
 
   void Reshape(Bottoms /*bottom*/, Tops /*top*/) override {}
   void Forward_cpu(Bottoms /*bottom*/, Tops /*top*/) override {}
-  void Lower(plan::Builder& /*plan*/, Operands /*bottom*/, Results /*top*/) const override {}
+  void Lower(Ops& /*ops*/, BottomTensors /*bottom*/, TopTensors /*top*/) const override {}
 };
 
 }  // namespace

@@ -20,7 +20,9 @@ class Slice final : public Lowered {
   }
 
   Arity arity() const override { return {.max_tops = Arity::kAny}; }
-  bool aliases_bottom() const override { return edges_.size() == 2; }
+  LayerTraits traits() const override {
+    return {.form = edges_.size() == 2 ? Form::kAlias : Form::kLowered};
+  }
 
   void Reshape(Bottoms bottom, Tops top) override {
     axis_ = bottom[0]->CanonicalAxisIndex(given_axis_);
@@ -42,10 +44,9 @@ class Slice final : public Lowered {
     }
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    for (std::size_t i = 0; i < top.size(); ++i) {
-      top[i] = plan.Cut(bottom[0], axis_, edges_[i], top[i].shape);
-    }
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    for (std::size_t i = 0; i < top.size(); ++i)
+      top[i] = ops.Slice(bottom[0], axis_, edges_[i], edges_[i + 1]);
   }
 
  private:

@@ -20,8 +20,8 @@ class Softmax final : public Lowered {
     ComputeSoftmax(*bottom[0], AxisSplit::Of(*bottom[0], axis_), *top[0]);
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.PerChannel(bottom[0], {axis_}, plan::Softmax{});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Softmax(bottom[0], axis_);
   }
 
  private:

@@ -51,16 +51,17 @@ class Spp final : public Lowered {
     }
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    const int num = bottom[0].shape[0];
-    const int channels = bottom[0].shape[1];
-    std::vector<plan::Tensor> parts;
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    auto& plan = plan::Builder::Of(ops);
+    const int num = bottom[0].shape()[0];
+    const int channels = bottom[0].shape()[1];
+    std::vector<Tensor> parts;
     parts.reserve(levels_.size());
     for (const auto& [bins, window] : levels_) {
       parts.push_back(plan.Pool(bottom[0], {kind_, window}, {num, channels, bins, bins})
                           .Reshaped({num, channels * bins * bins}));
     }
-    top[0] = plan.Join(parts, 1, top[0].shape).Reshaped(top[0].shape);
+    top[0] = plan.Join(parts, 1, top[0].shape()).Reshaped(top[0].shape());
   }
 
  private:

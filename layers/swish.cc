@@ -12,9 +12,8 @@ class Swish final : public Pointwise<Swish> {
 
   float Apply(float x) const { return x / (1 + std::exp(-beta_ * x)); }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    const auto gate = plan.Map(bottom[0], {.kind = plan::Activation::Kind::kSigmoid}, beta_);
-    top[0] = plan.Combine(bottom[0], gate, {plan::Eltwise::Kind::kProduct});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Multiply(bottom[0], ops.Sigmoid(ops.Linear(bottom[0], beta_)));
   }
 
  private:

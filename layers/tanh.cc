@@ -12,8 +12,8 @@ class Tanh final : public Pointwise<Tanh> {
 
   static float Apply(float x) { return std::tanh(x); }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Map(bottom[0], {.kind = plan::Activation::Kind::kTanh});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Tanh(bottom[0]);
   }
 };
 

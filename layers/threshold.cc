@@ -11,9 +11,8 @@ class Threshold final : public Pointwise<Threshold> {
 
   float Apply(float x) const { return x > threshold_ ? 1 : 0; }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] =
-        plan.Map(bottom[0], {.kind = plan::Activation::Kind::kThreshold, .parameter = threshold_});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Threshold(bottom[0], threshold_);
   }
 
  private:

@@ -33,21 +33,11 @@ class Tile final : public Lowered {
     }
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = Repeat(plan, bottom[0], tiles_);
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = plan::Builder::Of(ops).Repeat(bottom[0], axis_, tiles_);
   }
 
  private:
-  /// Doubles as it goes, as there may be thousands of tiles and each part of a join is a copy.
-  plan::Tensor Repeat(plan::Builder& plan, const plan::Tensor& x, int times) const {
-    if (times == 1) return x;
-    std::vector parts(2, Repeat(plan, x, times / 2));
-    if (times % 2 == 1) parts.push_back(x);
-    Shape shape = x.shape;
-    shape[axis_] *= times;
-    return plan.Join(parts, axis_, shape);
-  }
-
   int given_axis_;
   int tiles_;
   int axis_ = 0;

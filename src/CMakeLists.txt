@@ -1,6 +1,7 @@
 infer_add_libraries(infer)
 
-file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/*.cc gpu/*.cc gpu/methods/*.cc net/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/*.cc gpu/*.cc gpu/methods/*.cc net/*.cc
+  net/weights/*.cc net/graph/*.cc net/run/*.cc)
 target_sources(infer_objects PRIVATE ${sources})
 
 set_source_files_properties(os/library.cc PROPERTIES COMPILE_DEFINITIONS INFER_BIN_TO_LIB="${bin_to_lib}")

@@ -4,9 +4,6 @@ include(GoogleTest)
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC infer_static fmt::fmt GTest::gmock GTest::gtest_main)
-target_link_options(test_support INTERFACE LINKER:--wrap=sysconf LINKER:--undefined=__wrap_sysconf)  # See cache.hpp.
-# A sanitizer calls sysconf before it is ready for checked code.
-set_source_files_properties(support/cache.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 # These hold on any device. infer_test runs them on the CPU, and gpu_test in GPU mode.
 file(GLOB sources CONFIGURE_DEPENDS layers/*.cc any_device/*.cc)

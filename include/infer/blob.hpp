@@ -12,8 +12,12 @@
 
 namespace infer {
 
+class Blob;
+
 namespace internal {
-class BlobWatcher;
+class Storage;
+Storage& StorageOf(const Blob& blob);
+void ShareStorage(const Blob& from, Blob& to);
 }  // namespace internal
 
 /// The length of each axis, outermost first. For pictures: number, channels, height, width.
@@ -73,15 +77,15 @@ class INFER_API Blob {
   float* mutable_gpu_data();
 
  private:
-  friend class internal::Access;
+  friend internal::Storage& internal::StorageOf(const Blob& blob);
+  friend void internal::ShareStorage(const Blob& from, Blob& to);
 
   void SetShape(std::span<const int> shape);
   int LegacyShape(int axis) const;
 
   Shape shape_;
   int count_ = 0;
-  std::shared_ptr<SyncedMemory> memory_;
-  internal::BlobWatcher* watcher_ = nullptr;
+  std::shared_ptr<internal::Storage> storage_;
 };
 
 }  // namespace infer

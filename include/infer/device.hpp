@@ -78,4 +78,34 @@ struct GpuInfo {
 /// starts CUDA, but takes no memory on any of them.
 INFER_API std::vector<GpuInfo> ListGpus();
 
+/// What `infer device_query` shows. Its texts are for people.
+struct GpuSurvey {
+  /// The CUDA module that was loaded, and what it was built with.
+  struct Build {
+    std::string module{};
+    bool stand_in = false;  ///< It is the tests' imitation of a GPU.
+    std::string cuda{};
+    std::string cudnn{};
+    std::string cublas{};
+    std::vector<int> architectures{};
+  };
+
+  std::optional<Build> build{};
+
+  /// The newest CUDA that the driver supports, if there is a driver.
+  std::optional<std::string> driver_cuda{};
+
+  // What CUDA_VISIBLE_DEVICES and CUDA_DEVICE_ORDER do as they are set now.
+  std::string visible_devices{};
+  std::string device_order{};
+
+  std::vector<GpuInfo> gpus{};
+
+  /// Why there is no GPU, or else why each of those that are too old cannot be used.
+  std::vector<std::string> problems{};
+};
+
+/// As ListGpus, but it gives the reasons instead of throwing.
+INFER_API GpuSurvey SurveyGpus();
+
 }  // namespace infer

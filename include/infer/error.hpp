@@ -1,6 +1,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <utility>
 
 #include "infer/export.hpp"
 
@@ -12,6 +14,18 @@ namespace infer {
 class INFER_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// An input has no size in the prototxt, nor in `NetOptions::input_shapes`.
+class INFER_API UnsizedInputError : public Error {
+ public:
+  UnsizedInputError(const std::string& message, std::string input)
+      : Error(message), input_(std::move(input)) {}
+
+  const std::string& input() const { return input_; }
+
+ private:
+  std::string input_;
 };
 
 }  // namespace infer

@@ -1,6 +1,7 @@
 #pragma once
 
-// All of libinfer. Classifier, which needs OpenCV, is in <infer/classifier.hpp>.
+// All of libinfer but <infer/testing.hpp>. Classifier, which needs OpenCV, is in
+// <infer/classifier.hpp>.
 
 #include "infer/blob.hpp"
 #include "infer/device.hpp"
@@ -8,8 +9,10 @@
 #include "infer/io.hpp"
 #include "infer/layer.hpp"
 #include "infer/net.hpp"
+#include "infer/ops.hpp"
 #include "infer/params.hpp"
 #include "infer/plugin.hpp"
+#include "infer/pointwise.hpp"
 #include "infer/registry.hpp"
 #include "infer/synced_memory.hpp"
 #include "infer/version.hpp"

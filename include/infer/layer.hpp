@@ -15,8 +15,13 @@ struct CUstream_st;
 
 namespace infer {
 
+class Layer;
+class Ops;
+class Tensor;
+
 namespace internal {
 struct LayerState;
+LayerState& StateOf(const Layer& layer);
 }  // namespace internal
 
 /// The same type as cudaStream_t.
@@ -24,6 +29,9 @@ using GpuStream = CUstream_st*;
 
 using Bottoms = std::span<const Blob* const>;
 using Tops = std::span<Blob* const>;
+
+using BottomTensors = std::span<const Tensor>;
+using TopTensors = std::span<Tensor>;
 
 /// How many bottoms and tops a layer takes. Net checks this before it calls the layer.
 struct Arity {
@@ -33,6 +41,30 @@ struct Arity {
   int max_bottoms = min_bottoms;
   int min_tops = 1;
   int max_tops = min_tops;
+};
+
+/// How a Net runs a layer. With `NetOptions::reference`, every layer runs its own forward.
+enum class Form {
+  kPlain,         ///< By its own forward, between two parts of the plan.
+  kLowered,       ///< As the operations that its Lower describes, inside the plan.
+  kLoweredOnCpu,  ///< As kLowered on the CPU, and as kPlain on a GPU.
+  kAlias,         ///< Not at all: each top is the first bottom's memory, under another shape.
+};
+
+/// What a layer's tops are to the Net.
+enum class Role {
+  kResult,
+  kInput,  ///< The caller fills them, and the layer never runs.
+  kData,   ///< Inputs too: pictures, which need a size, and then their labels.
+  kLoss,   ///< The first counts towards `Net::loss`, unless its weight is 0.
+};
+
+struct LayerTraits {
+  Form form = Form::kPlain;
+  Role role = Role::kResult;
+
+  /// For reports: those of one Forward that involve a weight matrix, at the present shapes.
+  double multiply_adds = 0;
 };
 
 /// One step of a network. To add a type, derive from this, take the `layer { ... }` block as
@@ -65,6 +97,14 @@ class INFER_API Layer {
   /// copied to the host for Forward_cpu, and `Net::report` names it as running there.
   virtual void Forward_gpu(Bottoms bottom, Tops top, GpuStream stream);
 
+  /// The form and the role are read once, after the first Reshape.
+  virtual LayerTraits traits() const { return {}; }
+
+  /// For the lowered forms: gives each of `top`, which comes with the shape that Reshape set, as
+  /// operations on `bottom`. See <infer/ops.hpp>. It is called once for each set of shapes, and
+  /// again when a weight has changed, so it must depend on nothing else. No blob is empty.
+  virtual void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const;
+
   // As in the prototxt. Set after the constructor has run.
   const std::string& name() const;
   const std::string& type() const;
@@ -72,6 +112,9 @@ class INFER_API Layer {
   // As `Net::blob_names` has them. Likewise set after the constructor.
   const std::vector<std::string>& bottom_names() const;
   const std::vector<std::string>& top_names() const;
+
+  /// Whether it is one of the Splits that Caffe inserts, and so not in the prototxt.
+  bool is_inserted() const;
 
   /// The weights, in Caffe's order and layout. The next Forward uses whatever is written to them.
   /// Their shapes are fixed.
@@ -87,7 +130,7 @@ class INFER_API Layer {
   const Blob& weight(std::size_t index) const { return *blobs().at(index); }
 
  private:
-  friend class internal::Access;
+  friend internal::LayerState& internal::StateOf(const Layer& layer);
 
   std::unique_ptr<internal::LayerState> state_;
 };

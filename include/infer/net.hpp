@@ -16,11 +16,16 @@
 #include "infer/device.hpp"
 #include "infer/export.hpp"
 #include "infer/layer.hpp"
+#include "infer/reports.hpp"
 
 namespace infer {
 
+class Net;
+
 namespace internal {
 class Engine;
+Engine& EngineOf(const Net& net);
+Net NetOf(std::unique_ptr<Engine> engine);
 }  // namespace internal
 
 struct NetOptions {
@@ -67,31 +72,6 @@ struct Pixels {
   /// channel, row and column.
   std::span<const float> mean{};
   std::span<const float> scale{};
-};
-
-/// Where the last Forward ran, and what has been copied since it began.
-struct INFER_API RunReport {
-  Device device = Device::Cpu();
-
-  /// "GPU 0 (NVIDIA A10, PCI 0000:65:00.0)", or "CPU".
-  std::string device_description = "CPU";
-
-  /// By name, without the inputs and the Splits that Caffe inserts.
-  std::vector<std::string> layers_on_gpu{};
-  std::vector<std::string> layers_on_cpu{};
-
-  /// Of blobs, to the GPU and back. Weights go there once, and are not counted.
-  int uploads = 0;
-  int downloads = 0;
-  std::size_t uploaded_bytes = 0;
-  std::size_t downloaded_bytes = 0;
-
-  /// For people: what has cost this Net or its clones speed on the GPU, such as a tuning cache that
-  /// cannot be written. The results are right all the same.
-  std::vector<std::string> warnings{};
-
-  /// One line for people: the device, and how many layers ran there.
-  std::string Describe() const;
 };
 
 /// A Caffe network in the TEST phase.
@@ -169,6 +149,16 @@ class INFER_API Net {
   /// It fills every blob on the way, which makes it slower than Forward.
   void ForwardFromTo(int start, int end);
 
+  /// ForwardFromTo, with the cancellation of the above.
+  bool ForwardUnlessCancelled(const std::function<bool()>& cancelled, int start, int end);
+
+  /// A Forward that times each step of `SummarizePlan()`, which makes it a little slower.
+  StepTimes ForwardTimed();
+
+  /// What a Forward would do at the present shapes. It needs no weights. On a GPU, the methods are
+  /// known only once that plan has run or been prepared.
+  PlanSummary SummarizePlan();
+
   /// What Caffe's Forward returns: the sum of the tops of the layers that last ran, each times its
   /// `loss_weight`, which is 1 by default for the first top of a built-in loss layer.
   float loss() const;
@@ -201,6 +191,10 @@ class INFER_API Net {
   /// The first layer of that name. Never null: an unknown name throws.
   Layer* layer_by_name(std::string_view name) const;
 
+  /// The blobs that `layers()[layer]` writes. Unlike `blob_by_name`, this also reaches the result
+  /// of a layer that runs in place on an input.
+  Tops tops(std::size_t layer) const;
+
   /// The prototxt's `name` field.
   const std::string& name() const;
 
@@ -216,7 +210,8 @@ class INFER_API Net {
   void set_threads(int threads);
 
  private:
-  friend class internal::Access;
+  friend internal::Engine& internal::EngineOf(const Net& net);
+  friend Net internal::NetOf(std::unique_ptr<internal::Engine> engine);
 
   explicit Net(std::unique_ptr<internal::Engine> engine);
 

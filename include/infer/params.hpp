@@ -14,9 +14,12 @@
 
 namespace infer {
 
+class Params;
+
 namespace internal {
-class Access;
 struct ParamsBlock;
+Params ViewOf(std::shared_ptr<const ParamsBlock> block);
+const ParamsBlock& BlockOf(const Params& params);
 }  // namespace internal
 
 template <class T>
@@ -86,7 +89,8 @@ class INFER_API Params {
   void RejectUnread() const;
 
  private:
-  friend class internal::Access;
+  friend Params internal::ViewOf(std::shared_ptr<const internal::ParamsBlock> block);
+  friend const internal::ParamsBlock& internal::BlockOf(const Params& params);
 
   explicit Params(std::shared_ptr<const internal::ParamsBlock> block);
 

@@ -8,13 +8,12 @@
 namespace infer {
 
 namespace internal {
-class Access;
-class DeviceMemory;
+class Storage;
 }  // namespace internal
 
 /// A buffer with a copy on the host and one on a GPU. Each is allocated when first asked for and
 /// refreshed only when the other has changed. Memory that nobody wrote reads as zero. A Blob's
-/// values lie in one, and a layer may keep its own for what is not floats.
+/// values are kept in the same way, and a layer may use this for what is not floats.
 ///
 /// Host pointers are aligned to 64 bytes, and valid for the object's life. So are device pointers,
 /// unless a Net takes the memory to another GPU.
@@ -41,34 +40,13 @@ class INFER_API SyncedMemory {
   /// As `gpu_data`, and marks the host's copy as out of date.
   void* mutable_gpu_data();
 
-  Head head() const { return head_; }
+  Head head() const;
 
   /// In bytes.
-  std::size_t size() const { return size_; }
+  std::size_t size() const;
 
  private:
-  friend class internal::Access;
-
-  /// Past `size()`, the memory is replaced, and its contents are lost.
-  void Use(std::size_t bytes);
-  void MoveTo(const std::shared_ptr<internal::DeviceMemory>& device);
-  void LeaveDevice();
-  void AllocateHost();
-
-  /// Page-locks the host's copy if it is meant to be, and says whether it is.
-  bool LockHost();
-
-  std::size_t size_;
-  std::size_t used_;  // The bytes that a Blob's shape covers. Only these go to the GPU.
-  Head head_ = Head::kUninitialized;
-  std::shared_ptr<void> host_;
-  std::shared_ptr<internal::DeviceMemory> device_;
-  std::shared_ptr<void> device_data_;
-  std::size_t device_size_ = 0;
-  bool lockable_ = false;         // A large host copy gets pages of its own.
-  bool lock_pending_ = false;     // It has those, and locking them has not been tried.
-  std::shared_ptr<void> locked_;  // Keeps them locked.
-  bool uploading_ = false;        // The GPU may still be reading them.
+  std::unique_ptr<internal::Storage> storage_;
 };
 
 }  // namespace infer

@@ -7,16 +7,12 @@
 namespace infer::layers {
 
 /// A layer whose tops hold its bottom's values in the same order. It only has to set their shapes.
-class AliasLayer : public Lowered {
+class AliasLayer : public Builtin {
  public:
-  bool aliases_bottom() const override { return true; }
+  LayerTraits traits() const override { return {.form = Form::kAlias}; }
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
     for (Blob* blob : top) std::ranges::copy(bottom[0]->cpu_span(), blob->mutable_cpu_data());
-  }
-
-  void Lower(plan::Builder& /*plan*/, Operands bottom, Results top) const override {
-    for (plan::Tensor& tensor : top) tensor = bottom[0].Reshaped(tensor.shape);
   }
 };
 

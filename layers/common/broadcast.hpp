@@ -52,15 +52,15 @@ class Broadcasting : public Lowered {
   AxisSplit Around(const Blob& x) const { return AxisSplit::Of(x, axes_.first, axes_.end); }
 
   /// x * scale + bias in the plan. One of the two may be null.
-  plan::Tensor LowerAffine(plan::Builder& plan, const plan::Tensor& x, const Blob* scale,
-                           const Blob* bias) const {
+  Tensor LowerAffine(plan::Builder& plan, const Tensor& x, const Blob* scale,
+                     const Blob* bias) const {
     const int count = (scale != nullptr ? scale : bias)->count();
     const auto values = [count](const Blob* blob, float fallback) {
       return blob != nullptr ? std::vector(blob->cpu_data(), blob->cpu_data() + count)
                              : std::vector(count, fallback);
     };
     plan::Affine affine{values(scale, 1), values(bias, 0)};
-    return count == 1 ? plan.Map(x, {}, affine.scale[0], affine.bias[0])
+    return count == 1 ? plan.Linear(x, affine.scale[0], affine.bias[0])
                       : plan.PerChannel(x, axes_, std::move(affine));
   }
 

@@ -69,7 +69,7 @@ void FilterBank::Reshape(Bottoms bottom, Tops top) {
     const std::int64_t length = OutputLength(slide, input);
     if (length < 1) {
       throw Error(fmt::format("a kernel that spans {} leaves no output from {} pixels with pad {}",
-                              Reach(slide), input, slide.pad));
+                              slide.reach(), input, slide.pad));
     }
     out.push_back(internal::CheckedLength(length));
   }
@@ -94,22 +94,21 @@ void FilterBank::Forward_cpu(Bottoms bottom, Tops top) {
   }
 }
 
-void FilterBank::Lower(plan::Builder& plan, Operands bottom, Results top) const {
-  plan::Convolution convolution{.groups = groups_,
-                                .weights = plan.constant(weight(0)),
-                                .transposed = direction_ == Direction::kCoarseToFine,
-                                .bias = {bias().begin(), bias().end()}};
-  if (!slides_.empty()) convolution.window.y = slides_[0];
-  if (slides_.size() == 2) convolution.window.x = slides_[1];
-  // The shape with exactly one axis before the channels.
-  const auto batched = [this](const Shape& shape) {
-    Shape result = {internal::CheckedCount(std::span(shape).first(axis_))};
-    result.insert(result.end(), shape.begin() + axis_, shape.end());
-    return result;
-  };
+void FilterBank::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
+  ConvolutionOptions options{.groups = groups_,
+                             .transposed = direction_ == Direction::kCoarseToFine};
+  for (std::size_t i = 0; i < slides_.size(); ++i) {
+    options.stride[i] = slides_[i].stride;
+    options.pad[i] = slides_[i].pad;
+    options.dilation[i] = slides_[i].dilation;
+  }
+  // With exactly one axis before the channels.
+  const Shape& in = bottom[0].shape();
+  Shape batched = {internal::CheckedCount(std::span(in).first(axis_))};
+  batched.insert(batched.end(), in.begin() + axis_, in.end());
   for (std::size_t i = 0; i < bottom.size(); ++i) {
-    const plan::Tensor x = bottom[i].Reshaped(batched(bottom[i].shape));
-    top[i] = plan.Convolve(x, convolution, batched(top[i].shape)).Reshaped(top[i].shape);
+    top[i] = ops.Convolution(bottom[i].Reshaped(batched), weight(0), optional_weight(1), options)
+                 .Reshaped(top[i].shape());
   }
 }
 

@@ -23,9 +23,10 @@ class FilterBank : public Builtin {
   void SetUp(Bottoms bottom) override;
   void Reshape(Bottoms bottom, Tops top) override;
   void Forward_cpu(Bottoms bottom, Tops top) override;
-  bool lowers() const override { return slides_.size() <= 2; }
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override;
-  double multiply_adds() const override { return multiply_adds_; }
+  LayerTraits traits() const override {
+    return {.form = LoweredIf(slides_.size() <= 2), .multiply_adds = multiply_adds_};
+  }
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override;
 
  protected:
   enum class Direction { kFineToCoarse, kCoarseToFine };

@@ -13,7 +13,7 @@ class Loss : public Builtin {
  public:
   /// Caffe gives a loss without a top a nameless one. Nobody can read that, so it is not computed.
   Arity arity() const override { return {.min_bottoms = 2, .min_tops = 0, .max_tops = 1}; }
-  Role role() const override { return Role::kLoss; }
+  LayerTraits traits() const override { return {.role = Role::kLoss}; }
 
   void Reshape(Bottoms bottom, Tops top) override;
   void Forward_cpu(Bottoms bottom, Tops top) override;

@@ -6,10 +6,9 @@
 
 namespace infer::layers {
 
-/// A layer that applies `Derived::Apply(float)` to each value. `Base` is Builtin if it does not
-/// lower.
-template <class Derived, class Base = Lowered>
-class Pointwise : public Base {
+/// A layer that applies `Derived::Apply(float)` to each value.
+template <class Derived>
+class Pointwise : public Lowered {
  public:
   void Reshape(Bottoms bottom, Tops top) override { top[0]->ReshapeLike(*bottom[0]); }
 

@@ -32,9 +32,9 @@ void AddDots(const float* w, const float* x, std::ptrdiff_t length, float* y) {
 }
 
 /// Swaps the first two of three axes.
-plan::Tensor Swapped(plan::Builder& plan, const plan::Tensor& x) {
-  if (x.shape[0] > 1 && x.shape[1] > 1) return plan.Permute(x, std::array{1, 0, 2});
-  return x.Reshaped({x.shape[1], x.shape[0], x.shape[2]});
+Tensor Swapped(plan::Builder& plan, const Tensor& x) {
+  if (x.shape()[0] > 1 && x.shape()[1] > 1) return plan.Permute(x, {1, 0, 2});
+  return x.Reshaped({x.shape()[1], x.shape()[0], x.shape()[2]});
 }
 
 }  // namespace
@@ -134,27 +134,31 @@ void Recurrent::Forward_cpu(Bottoms bottom, Tops top) {
 
 // Each stream is a pixel with all its steps along the channels. So a step's part is a view, and
 // its result is written straight into the sequence.
-void Recurrent::Lower(plan::Builder& plan, Operands bottom, Results top) const {
-  const auto part = [&](const plan::Tensor& x, int index, int size) {
-    return plan.Cut(x, 1, index * size, {x.shape[0], size});
+void Recurrent::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
+  auto& plan = plan::Builder::Of(ops);
+  const auto part = [&](const Tensor& x, int index, int size) {
+    return plan.Cut(x, 1, index * size, {x.shape()[0], size});
   };
   const int rows = streams_ * steps_;
   const int inputs = weight(0).shape(1);
-  const plan::Tensor x = Swapped(plan, bottom[0].Reshaped({steps_, streams_, inputs}));
-  const plan::Tensor fed = LowerProducts(plan, weight(0), x.Reshaped({rows, inputs}), &weight(1))
-                               .Reshaped({streams_, steps_ * width_});
-  const plan::Tensor markers =
+  const Tensor x = Swapped(plan, bottom[0].Reshaped({steps_, streams_, inputs}));
+  const Tensor fed = LowerProducts(plan, weight(0), x.Reshaped({rows, inputs}), &weight(1))
+                         .Reshaped({streams_, steps_ * width_});
+  const Tensor markers =
       Swapped(plan, bottom[1].Reshaped({steps_, streams_, 1})).Reshaped({streams_, steps_});
-  plan::Tensor constant;
+  Tensor constant;
   if (has_static_) {
     constant = LowerProducts(plan, weight(2), bottom[2].Reshaped({streams_, weight(2).shape(1)}));
   }
 
-  std::vector<plan::Tensor> states;
-  for (const plan::Tensor& given : bottom.last(num_states_))
-    states.push_back(given.Reshaped({streams_, units_}));
+  std::vector<Tensor> states;
+  states.reserve(num_states_);
+  for (int s = 0; s < num_states_; ++s) {
+    states.push_back(expose_hidden_ ? bottom.last(num_states_)[s].Reshaped({streams_, units_})
+                                    : plan.ReadState(states_.at(s)));
+  }
   const int kept = num_states_ * units_;
-  std::vector<plan::Tensor> history;
+  std::vector<Tensor> history;
   for (int t = 0; t < steps_; ++t) {
     std::vector operands = {part(fed, t, width_), LowerProducts(plan, hidden_weights(), states[0]),
                             part(markers, t, 1)};
@@ -164,30 +168,30 @@ void Recurrent::Lower(plan::Builder& plan, Operands bottom, Results top) const {
     for (int s = 0; s < num_states_; ++s) states[s] = part(history.back(), s, units_);
   }
 
-  const plan::Tensor all = plan.Join(history, 1, {streams_, steps_ * kept}).Reshaped({rows, kept});
-  const plan::Tensor y = LowerOutput(plan, part(all, 0, units_));
+  const Tensor all = plan.Join(history, 1, {streams_, steps_ * kept}).Reshaped({rows, kept});
+  const Tensor y = LowerOutput(plan, part(all, 0, units_));
   top[0] = Swapped(plan, y.Reshaped({streams_, steps_, units_}));
-  for (int s = 0; s < num_states_; ++s) top[1 + s].value = states[s].value;
+  for (int s = 0; s < num_states_; ++s) {
+    if (expose_hidden_) {
+      top[1 + s] = states[s].Reshaped(top[1 + s].shape());
+    } else {
+      plan.WriteState(states_.at(s), states[s]);
+    }
+  }
 }
 
-std::span<const Blob> Recurrent::carried() const {
-  return std::span(states_).first(num_states_ - exposed());
-}
-
-double Recurrent::multiply_adds() const {
+LayerTraits Recurrent::traits() const {
   double total = 0;
   for (std::size_t i = 0; i < blobs().size(); ++i) {
     const double uses = has_static_ && i == 2 ? 1 : steps_;
     if (weight(i).num_axes() == 2) total += uses * streams_ * weight(i).count();
   }
-  return total;
+  return {.form = Form::kLowered, .multiply_adds = total};
 }
 
-plan::Tensor Recurrent::LowerProducts(plan::Builder& plan, const Blob& matrix,
-                                      const plan::Tensor& x, const Blob* bias) {
-  plan::Convolution product{.weights = plan.constant(matrix)};
-  if (bias != nullptr) product.bias.assign(bias->cpu_data(), bias->cpu_data() + bias->count());
-  return plan.Convolve(x, std::move(product), {x.shape[0], matrix.shape(0)});
+Tensor Recurrent::LowerProducts(plan::Builder& plan, const Blob& matrix, const Tensor& x,
+                                const Blob* bias) {
+  return plan.InnerProduct(x, matrix, bias);
 }
 
 void Recurrent::AddProducts(const Blob& matrix, const float* x, int rows, float* y) {

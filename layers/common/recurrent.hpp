@@ -24,9 +24,8 @@ class Recurrent : public Lowered {
   void SetUp(Bottoms bottom) override;
   void Reshape(Bottoms bottom, Tops top) override;
   void Forward_cpu(Bottoms bottom, Tops top) override;
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override;
-  std::span<const Blob> carried() const override;
-  double multiply_adds() const override;
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override;
+  LayerTraits traits() const override;
 
  protected:
   /// Each of the `num_output` units has this many gates, and keeps one or two values of state.
@@ -37,13 +36,11 @@ class Recurrent : public Lowered {
   virtual void Step(const float* gates, std::span<const float> markers, float* output) = 0;
 
   /// The output for rows of hidden states.
-  virtual plan::Tensor LowerOutput(plan::Builder& /*plan*/, const plan::Tensor& hidden) const {
-    return hidden;
-  }
+  virtual Tensor LowerOutput(plan::Builder& /*plan*/, const Tensor& hidden) const { return hidden; }
 
   /// The product of `matrix` with each row of `x`, plus the `bias` if there is one.
-  static plan::Tensor LowerProducts(plan::Builder& plan, const Blob& matrix, const plan::Tensor& x,
-                                    const Blob* bias = nullptr);
+  static Tensor LowerProducts(plan::Builder& plan, const Blob& matrix, const Tensor& x,
+                              const Blob* bias = nullptr);
 
   /// Adds to each of the `rows` rows of `y` the product of `matrix` with that row of `x`.
   static void AddProducts(const Blob& matrix, const float* x, int rows, float* y);

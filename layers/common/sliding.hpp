@@ -9,17 +9,6 @@
 
 namespace infer::layers {
 
-/// From the first tap to the last.
-inline std::int64_t Reach(const plan::Slide& slide) {
-  return std::int64_t{slide.dilation} * (slide.kernel - 1) + 1;
-}
-
-/// How many positions the kernel has on `length` pixels. The division rounds towards zero as in
-/// Caffe: a kernel that overhangs by less than a stride still has one.
-inline std::int64_t Positions(const plan::Slide& slide, std::int64_t length) {
-  return (length + std::int64_t{2} * slide.pad - Reach(slide)) / slide.stride + 1;
-}
-
 /// The pixel of a map of the size `pixels` that lies under `tap` when the kernel is at `position`
 /// of `positions`, or -1 for the padding. All three are row-major indices.
 inline int PixelUnder(std::span<const plan::Slide> slides, int tap, int position,

@@ -42,14 +42,14 @@ void Standardize::Forward_cpu(Bottoms bottom, Tops top) {
   }
 }
 
-void Standardize::Lower(plan::Builder& plan, Operands bottom, Results top) const {
+void Standardize::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
   plan::Affine affine;
   for (int c = 0; c < weight(0).count(); ++c) {
     const Channel channel = Stored(c);
     affine.scale.push_back(channel.scale / std::sqrt(channel.variance + channel.eps));
     affine.bias.push_back(channel.bias - channel.mean * affine.scale.back());
   }
-  top[0] = plan.PerChannel(bottom[0], {}, std::move(affine));
+  top[0] = plan::Builder::Of(ops).PerChannel(bottom[0], {}, std::move(affine));
 }
 
 }  // namespace infer::layers

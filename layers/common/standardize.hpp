@@ -11,8 +11,8 @@ class Standardize : public Lowered {
  public:
   void Reshape(Bottoms bottom, Tops top) override;
   void Forward_cpu(Bottoms bottom, Tops top) override;
-  bool lowers() const override { return !uses_batch(); }
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override;
+  LayerTraits traits() const override { return {.form = LoweredIf(!uses_batch())}; }
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override;
 
  protected:
   struct Channel {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 
@@ -33,10 +35,10 @@ class Axpy final : public Lowered {
     });
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    using Kind = plan::Eltwise::Kind;
-    top[0] = plan.Combine(plan.Broadcast(bottom[1], bottom[0], {0, 2}, {Kind::kProduct}), bottom[2],
-                          {Kind::kSum});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    Shape factors(bottom[1].shape().size(), 1);
+    std::copy_n(bottom[1].shape().begin(), 2, factors.begin());
+    top[0] = ops.Add(ops.Multiply(bottom[1], bottom[0].Reshaped(factors)), bottom[2]);
   }
 };
 

@@ -39,8 +39,8 @@ class Interp final : public Lowered {
     ResamplePlanes(Tables(bottom[0]->shape(), top[0]->shape()), *bottom[0], *top[0]);
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Resize(bottom[0], Tables(bottom[0].shape, top[0].shape));
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = plan::Builder::Of(ops).Resize(bottom[0], Tables(bottom[0].shape(), top[0].shape()));
   }
 
  private:

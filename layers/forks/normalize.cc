@@ -49,11 +49,12 @@ class Normalize final : public Lowered {
     });
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    const plan::Tensor unit = plan.PerChannel(bottom[0], axes_, plan::Normalize{eps_});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    auto& plan = plan::Builder::Of(ops);
+    const Tensor unit = plan.PerChannel(bottom[0], axes_, plan::Normalize{eps_});
     const std::span scales = weight(0).cpu_span();
     plan::Affine scale{{scales.begin(), scales.end()}, std::vector<float>(scales.size())};
-    top[0] = shared_ ? plan.Map(unit, {}, scales[0]) : plan.PerChannel(unit, {}, std::move(scale));
+    top[0] = shared_ ? ops.Linear(unit, scales[0]) : plan.PerChannel(unit, {}, std::move(scale));
   }
 
  private:

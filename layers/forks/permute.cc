@@ -45,8 +45,8 @@ class Permute final : public Lowered {
     }
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Permute(bottom[0], order_);
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Permute(bottom[0], order_);
   }
 
  private:

@@ -123,8 +123,8 @@ class PriorBox final : public Lowered {
     std::ranges::copy(Boxes(), top[0]->mutable_cpu_data());
   }
 
-  void Lower(plan::Builder& plan, Operands /*bottom*/, Results top) const override {
-    top[0] = plan.Literal(top[0].shape, Boxes());
+  void Lower(Ops& ops, BottomTensors /*bottom*/, TopTensors top) const override {
+    top[0] = plan::Builder::Of(ops).Literal(top[0].shape(), Boxes());
   }
 
  private:

@@ -13,10 +13,10 @@ class Relu6 final : public Pointwise<Relu6> {
 
   float Apply(float x) const { return std::min(x < 0 ? (slope_ == 0 ? 0 : x * slope_) : x, 6.0F); }
 
-  bool lowers() const override { return slope_ == 0; }
+  LayerTraits traits() const override { return {.form = LoweredIf(slope_ == 0)}; }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.Map(bottom[0], {.kind = plan::Activation::Kind::kClip, .high = 6});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = ops.Clip(bottom[0], 0, 6);
   }
 
  private:

@@ -30,8 +30,8 @@ class ShuffleChannel final : public Lowered {
     });
   }
 
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = plan.PerChannel(bottom[0], {}, plan::Shuffle{groups_});
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    top[0] = plan::Builder::Of(ops).PerChannel(bottom[0], {}, plan::Shuffle{groups_});
   }
 
  private:

@@ -65,11 +65,10 @@ class Upsample final : public Lowered {
     }
   }
 
-  bool handles_indices() const override { return has_mask_; }
-
-  void Lower(plan::Builder& plan, Operands bottom, Results top) const override {
-    top[0] = has_mask_ ? plan.Scatter(bottom[0], bottom[1], {Complain}, top[0].shape)
-                       : plan.Resize(bottom[0], Tables(top[0].shape));
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    auto& plan = plan::Builder::Of(ops);
+    top[0] = has_mask_ ? plan.Scatter(bottom[0], bottom[1], {Complain}, top[0].shape())
+                       : plan.Resize(bottom[0], Tables(top[0].shape()));
   }
 
  private:

@@ -6,33 +6,31 @@
 
 #include "infer/error.hpp"
 #include "python/binding/parts.hpp"
-#include "src/core/access.hpp"
+#include "src/core/storage.hpp"
 
 namespace infer::python {
 namespace {
-
-using internal::Access;
 
 /// A blob that was never given a shape has no axes either, but no value to show.
 Shape ShapeOf(const Blob& blob) {
   return blob.num_axes() == 0 && blob.count() == 0 ? Shape{0} : blob.shape();
 }
 
+}  // namespace
+
 Blob& Living(const BlobHandle& handle) {
   if (handle.views.expired()) throw Error("the Net that this blob was part of no longer exists");
   return *handle.blob;
 }
 
-}  // namespace
-
 Array Views::Take(Blob& blob) {
   float* data = blob.mutable_cpu_data();
-  SyncedMemory& memory = Access::memory(blob);
+  internal::Storage& memory = internal::StorageOf(blob);
   Pin& pin = pins_[&memory];
   pin.blob = &blob;
   pin.recent = has_run_;
   using Both = std::pair<std::shared_ptr<void>, std::shared_ptr<char>>;
-  return ToArray(ShapeOf(blob), {std::make_shared<Both>(Access::host(memory), pin.views), data});
+  return ToArray(ShapeOf(blob), {std::make_shared<Both>(memory.ShareHost(), pin.views), data});
 }
 
 void Views::BeforeForward() {
@@ -42,7 +40,7 @@ void Views::BeforeForward() {
     if (std::exchange(pin.recent, false) || pin.views.use_count() > 1) {
       ++entry;
     } else {
-      Access::Unpin(*pin.blob);
+      internal::Unpin(*pin.blob);
       entry = pins_.erase(entry);
     }
   }

@@ -26,7 +26,7 @@ class Views {
     bool recent = false;
   };
 
-  std::map<const SyncedMemory*, Pin> pins_;  // Several blobs may be one memory.
+  std::map<const internal::Storage*, Pin> pins_;  // Several blobs may be one memory.
   bool has_run_ = false;
 };
 
@@ -36,5 +36,8 @@ struct BlobHandle {
   Blob* blob;
   std::weak_ptr<Views> views;
 };
+
+/// Throws if the engine is gone.
+Blob& Living(const BlobHandle& handle);
 
 }  // namespace infer::python

@@ -1,5 +1,3 @@
-#include "src/net/engine.hpp"
-
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -15,27 +13,29 @@
 #include <stdexcept>
 #include <utility>
 
+#include "infer/testing.hpp"
 #include "python/binding/parts.hpp"
 #include "python/binding/python_layer.hpp"
 #include "src/core/precision.hpp"
 #include "src/core/stopwatch.hpp"
 #include "src/core/thread_pool.hpp"
-#include "src/net/splits.hpp"
+#include "src/net/engine.hpp"
+#include "src/net/testing.hpp"
+#include "src/net/weights/weight_files.hpp"
 
 namespace infer::python {
 namespace {
 
 using Path = std::filesystem::path;
-using internal::Engine;
 
-/// An engine with the views of its blobs. A `host` is as for RunWithHost.
+/// A Net with the views of its blobs. A `host` is as for RunWithHost.
 struct Session {
   template <class Work>
   void Run(nb::handle host, const Work& work) {
     RunWithHost(host, views, work);
   }
 
-  std::unique_ptr<Engine> engine{};
+  std::unique_ptr<Net> net{};
   std::shared_ptr<Views> views = std::make_shared<Views>();
 };
 
@@ -59,47 +59,47 @@ NetOptions MakeOptions(std::optional<int> device, int threads, bool reference,
   return options;
 }
 
-Session Open(const format::Model& unsplit, const NetOptions& options,
-             const std::set<std::string>& python_types, nb::handle host) {
+/// `make` gives the Net, and may call the host's layers.
+template <class Make>
+Session NewSession(nb::handle host, const Make& make) {
   Session session;
   session.Run(host, [&] {
-    const auto model = std::make_shared<const format::Model>(internal::InsertSplits(unsplit));
-    session.engine = std::make_unique<Engine>(model, ChooseFactories(model, python_types), options,
-                                              cpu::ChooseIsa());
-    NoticeEarlyWrites(session.engine->wiring().layers);
+    session.net = std::make_unique<Net>(make());
+    NoticeEarlyWrites(session.net->layers());
   });
   return session;
 }
 
-Session Clone(const Session& source, nb::handle host) {
-  Session session;
-  session.Run(host, [&] {
-    session.engine = source.engine->Clone();
-    NoticeEarlyWrites(session.engine->wiring().layers);
+Session Open(const format::Model& model, const NetOptions& options,
+             const std::set<std::string>& python_types, nb::handle host) {
+  return NewSession(host, [&] {
+    return internal::NewNet(model, options, [&](const format::Model& with_splits) {
+      return ChooseFactories(with_splits, python_types);
+    });
   });
-  return session;
+}
+
+nb::list Named(const Session& self, const std::vector<std::string>& names,
+               const std::function<Blob*(std::size_t)>& blob) {
+  nb::list pairs;
+  for (std::size_t i = 0; i < names.size(); ++i)
+    pairs.append(nb::make_tuple(Text(names[i]), BlobHandle{blob(i), self.views}));
+  return pairs;
 }
 
 nb::list Blobs(const Session& self) {
-  nb::list blobs;
-  const internal::Wiring& wiring = self.engine->wiring();
-  for (const std::string& name : wiring.names)
-    blobs.append(
-        nb::make_tuple(Text(name), BlobHandle{&wiring.first_by_name.at(name)->blob, self.views}));
-  return blobs;
+  const std::vector<std::string>& names = self.net->blob_names();
+  return Named(self, names, [&](std::size_t i) { return self.net->blob_by_name(names[i]); });
 }
 
 nb::list Outputs(const Session& self) {
-  nb::list outputs;
-  const auto& [blobs, names] = self.engine->wiring().outputs;
-  for (std::size_t i = 0; i < blobs.size(); ++i)
-    outputs.append(nb::make_tuple(Text(names[i]), BlobHandle{blobs[i], self.views}));
-  return outputs;
+  return Named(self, self.net->output_names(),
+               [&](std::size_t i) { return self.net->output_blobs()[i]; });
 }
 
 nb::list Layers(const Session& self) {
   nb::list layers;
-  for (const Layer* layer : self.engine->wiring().layers) {
+  for (const Layer* layer : self.net->layers()) {
     nb::list weights;
     for (Blob* weight : layer->blobs()) weights.append(BlobHandle{weight, self.views});
     layers.append(nb::make_tuple(Text(layer->name()), Text(layer->type()),
@@ -121,9 +121,9 @@ bool Feed(Session& self, std::size_t input, nb::handle array) {
       buffer.len > std::numeric_limits<int>::max()) {
     return false;
   }
-  Blob& blob = *self.engine->wiring().inputs.blobs.at(input);
+  Blob& blob = *self.net->input_blobs().at(input);
   blob.Reshape(Shape(buffer.shape, buffer.shape + buffer.ndim));
-  auto* to = static_cast<char*>(internal::Access::memory(blob).mutable_cpu_data());
+  auto* to = static_cast<char*>(internal::StorageOf(blob).mutable_cpu_data());
   const auto* from = static_cast<const char*>(buffer.buf);
   if (std::less<>()(from, to + buffer.len) && std::less<>()(to, from + buffer.len)) {
     std::memmove(to, from, buffer.len);
@@ -131,7 +131,7 @@ bool Feed(Session& self, std::size_t input, nb::handle array) {
   }
   constexpr Py_ssize_t kPiece = 64 << 10;
   const auto pieces = static_cast<int>((buffer.len + kPiece - 1) / kPiece);
-  self.engine->runtime().pool().ForEach(pieces, [&](int piece, int /*thread*/) {
+  internal::EngineOf(*self.net).runtime.pool().ForEach(pieces, [&](int piece, int /*thread*/) {
     const Py_ssize_t first = piece * kPiece;
     std::memcpy(to + first, from + first, std::min(kPiece, buffer.len - first));
   });
@@ -153,11 +153,13 @@ bool Forward(Session& self, nb::handle host, int start, int end, double timeout,
     }
     return seconds >= timeout;
   };
-  const std::function<bool()> cancelled = std::cref(check);
+  std::function<bool()> cancelled;
+  if (on_main_thread || timeout < std::numeric_limits<double>::infinity())
+    cancelled = std::cref(check);
   bool finished = false;
   self.Run(host, [&] {
     self.views->BeforeForward();
-    finished = self.engine->ForwardFromTo(start, end, {&cancelled});
+    finished = self.net->ForwardUnlessCancelled(cancelled, start, end);
   });
   return finished;
 }
@@ -174,46 +176,54 @@ void BindEngine(nb::module_& module) {
                   nb::arg(), nb::arg());
   nb::class_<Session>(module, "Engine")
       .def_static("open", Open)
-      .def("clone", Clone)
-      .def("name", [](Self self) { return Text(self.engine->model().name); })
-      .def("inputs", [](Self self) { return Texts(self.engine->wiring().inputs.names); })
+      .def("clone",
+           [](Self self, nb::handle host) {
+             return NewSession(host, [&] { return self.net->Clone(); });
+           })
+      .def("name", [](Self self) { return Text(self.net->name()); })
+      .def("inputs", [](Self self) { return Texts(self.net->input_names()); })
       .def("outputs", Outputs)
       .def("blobs", Blobs)
       .def("layers", Layers)
       .def("load_file",
            [](Self self, const Path& file) {
-             WithoutGil([&] { self.engine->weights().Load(file); });
+             WithoutGil([&] { self.net->CopyTrainedLayersFrom(file); });
            })
       .def("load_bytes",
            [](Self self, const nb::bytes& contents, const Path& origin) {
              const std::string_view bytes = View(contents);
-             WithoutGil([&] { self.engine->weights().Load(bytes, origin); });
+             internal::Engine& engine = internal::EngineOf(*self.net);
+             WithoutGil([&] { LoadWeights(bytes, origin, engine.weights, engine.runtime.pool()); });
            })
       .def("save",
-           [](Self self, const Path& file) {
-             WithoutGil([&] { self.engine->weights().Save(self.engine->model().name, file); });
-           })
-      .def("missing",
-           [](Self self) {
-             return Texts(self.engine->weights().Missing(0, self.engine->wiring().layers.size()));
-           })
+           [](Self self, const Path& file) { WithoutGil([&] { self.net->SaveWeights(file); }); })
+      .def("missing", [](Self self) { return Texts(self.net->layers_without_weights()); })
       .def("reshape",
-           [](Self self, nb::handle host) { self.Run(host, [&] { self.engine->Reshape(); }); })
+           [](Self self, nb::handle host) { self.Run(host, [&] { self.net->Reshape(); }); })
       .def("prepare",
-           [](Self self, nb::handle host) { self.Run(host, [&] { self.engine->Prepare(); }); })
+           [](Self self, nb::handle host) { self.Run(host, [&] { self.net->Prepare(); }); })
       .def("feed", Feed)
       .def("forward", Forward)
       .def("report",
            [](Self self) {
-             const RunReport report = self.engine->Report();
+             const RunReport report = self.net->report();
              return nb::make_tuple(report.device.ordinal(), Texts(report.layers_on_gpu),
                                    Texts(report.layers_on_cpu), Texts(report.warnings),
                                    Text(report.Describe()));
            })
-      .def("device", [](Self self) { return self.engine->runtime().device().ordinal(); })
-      .def("threads", [](Self self) { return self.engine->runtime().threads(); })
-      .def("set_threads",
-           [](Self self, int threads) { self.engine->runtime().set_threads(threads); });
+      .def("device", [](Self self) { return self.net->device().ordinal(); })
+      .def("threads", [](Self self) { return self.net->threads(); })
+      .def("set_threads", [](Self self, int threads) { self.net->set_threads(threads); })
+      .def("seed_missing_weights", [](Self self) { SeedMissingWeights(*self.net); })
+      .def("seed_inputs",
+           [](Self self, float low, float high) { SeedInputs(*self.net, low, high); })
+      .def("clone_for_check",
+           [](Self self, nb::handle host, bool reference) {
+             return NewSession(host, [&] { return internal::CloneForCheck(*self.net, reference); });
+           })
+      .def("require_same_blobs", [](Self self, Self reference, float tolerance) {
+        WithoutGil([&] { internal::RequireSameBlobs(*self.net, *reference.net, tolerance); });
+      });
 }
 
 }  // namespace infer::python

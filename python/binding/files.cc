@@ -9,8 +9,8 @@
 #include "infer/plugin.hpp"
 #include "python/binding/convert.hpp"
 #include "python/binding/parts.hpp"
-#include "src/core/access.hpp"
 #include "src/core/errors.hpp"
+#include "src/core/storage.hpp"
 #include "src/format/blob_proto.hpp"
 #include "src/format/caffemodel.hpp"
 #include "src/format/file.hpp"
@@ -24,7 +24,7 @@ namespace {
 using Path = std::filesystem::path;
 
 Array TakeValues(const Blob& blob) {
-  return ToArray(blob.shape(), internal::Access::host(internal::Access::memory(blob)));
+  return ToArray(blob.shape(), internal::StorageOf(blob).ShareHost());
 }
 
 template <auto kRead>

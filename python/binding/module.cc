@@ -43,5 +43,6 @@ NB_MODULE(_core, module) {
   infer::python::BindFiles(module);
   infer::python::BindModel(module);
   infer::python::BindBlobs(module);
+  infer::python::BindOps(module);
   infer::python::BindEngine(module);
 }

@@ -7,7 +7,6 @@
 
 #include "python/binding/convert.hpp"
 #include "python/binding/parts.hpp"
-#include "src/core/access.hpp"
 #include "src/format/prototxt.hpp"
 
 namespace infer::python {
@@ -17,7 +16,7 @@ namespace {
 nb::list Words(const Params& params, const std::string& name) {
   params.has(name);  // For "did you mean".
   nb::list words;
-  for (const internal::ParamsField& field : internal::Access::block(params).fields) {
+  for (const internal::ParamsField& field : internal::BlockOf(params).fields) {
     if (field.name != name) continue;
     if (field.block) params.Fail(name, '"' + name + "\" must be a string or a word, not a block");
     words.append(Text(field.value));
@@ -29,9 +28,9 @@ nb::list Words(const Params& params, const std::string& name) {
 /// For each field: its name, its text or else the fields of its block, and whether it has quotes.
 nb::list Fields(const Params& params) {
   nb::list fields;
-  for (const internal::ParamsField& field : internal::Access::block(params).fields) {
+  for (const internal::ParamsField& field : internal::BlockOf(params).fields) {
     const nb::object value =
-        field.block ? nb::object(Fields(format::View(field.block))) : Text(field.value);
+        field.block ? nb::object(Fields(internal::ViewOf(field.block))) : Text(field.value);
     fields.append(nb::make_tuple(Text(field.name), value, field.quoted));
   }
   return fields;

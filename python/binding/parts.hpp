@@ -11,6 +11,7 @@ void BindDevices(nanobind::module_& module);
 void BindEngine(nanobind::module_& module);
 void BindFiles(nanobind::module_& module);
 void BindModel(nanobind::module_& module);
+void BindOps(nanobind::module_& module);
 void BindParams(nanobind::module_& module);
 
 }  // namespace infer::python

@@ -1,5 +1,6 @@
 #include "python/binding/python_layer.hpp"
 
+#include <fmt/format.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
@@ -7,8 +8,9 @@
 #include <utility>
 
 #include "infer/error.hpp"
-#include "src/core/access.hpp"
-#include "src/net/registry.hpp"
+#include "python/binding/ops.hpp"
+#include "src/core/storage.hpp"
+#include "src/net/graph/registry.hpp"
 
 namespace infer::python {
 namespace {
@@ -53,9 +55,10 @@ nb::list Handles(Blobs blobs) {
 /// Stands in the engine for the host's layer number `index`.
 class PythonLayer final : public Layer {
  public:
-  explicit PythonLayer(std::size_t index) : index_(index) {}
+  PythonLayer(std::size_t index, Form form) : index_(index), form_(form) {}
 
   Arity arity() const override { return {0, Arity::kAny, 0, Arity::kAny}; }
+  LayerTraits traits() const override { return {.form = form_}; }
 
   void Reshape(Bottoms bottom, Tops top) override {
     CallHost([&](nb::handle host) {
@@ -66,6 +69,19 @@ class PythonLayer final : public Layer {
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
     CallHost([&](nb::handle host) { host.attr("forward")(index_, Handles(bottom), Handles(top)); });
+  }
+
+  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
+    std::vector<Tensor> results;
+    CallHost([&](nb::handle host) {
+      const auto during_call = std::make_shared<Ops*>(&ops);
+      results = nb::cast<std::vector<Tensor>>(host.attr("lower")(
+          index_, OpsHandle{during_call}, std::vector(bottom.begin(), bottom.end())));
+    });
+    if (results.size() != top.size())
+      throw Error(
+          fmt::format("its lower returned {} tensors for {} tops", results.size(), top.size()));
+    std::ranges::copy(results, top.begin());
   }
 
  private:
@@ -83,17 +99,21 @@ class PythonLayer final : public Layer {
   }
 
   std::size_t index_;
+  Form form_;
   bool set_up_ = false;
 };
 
-LayerFactory AskingHost(std::shared_ptr<const format::Model> model, std::size_t index) {
-  return [model = std::move(model), index](const Params& params) -> std::unique_ptr<Layer> {
+/// `model` outlives the factory, since a Net and its clones keep both.
+LayerFactory AskingHost(const format::Model* model, std::size_t index) {
+  return [model, index](const Params& params) -> std::unique_ptr<Layer> {
     const format::LayerSpec& spec = model->layers[index];
     bool made = false;
+    bool lowers = false;
     CallHost([&](nb::handle host) {
       made = nb::cast<bool>(host.attr("make")(index, Text(spec.type), Params(params)));
+      lowers = made && nb::cast<bool>(host.attr("lowers")(index));
     });
-    if (made) return std::make_unique<PythonLayer>(index);
+    if (made) return std::make_unique<PythonLayer>(index, lowers ? Form::kLowered : Form::kPlain);
     return internal::FindFactories({.origin = model->origin, .layers = {spec}})[0](params);
   };
 }
@@ -122,17 +142,17 @@ void CheckSignals() {
   CallHost([](nb::handle host) { host.attr("check_signals")(); }, "the forward was interrupted");
 }
 
-std::vector<LayerFactory> ChooseFactories(const std::shared_ptr<const format::Model>& model,
+std::vector<LayerFactory> ChooseFactories(const format::Model& model,
                                           const std::set<std::string>& python_types) {
   const auto in_python = [&](const format::LayerSpec& layer) {
     return !layer.inserted && python_types.contains(layer.type);
   };
-  format::Model others = *model;
+  format::Model others = model;
   std::erase_if(others.layers, in_python);
   std::vector<LayerFactory> factories = internal::FindFactories(others);
-  for (auto layer = model->layers.begin(); layer != model->layers.end(); ++layer) {
-    const auto index = layer - model->layers.begin();
-    if (in_python(*layer)) factories.insert(factories.begin() + index, AskingHost(model, index));
+  for (auto layer = model.layers.begin(); layer != model.layers.end(); ++layer) {
+    const auto index = layer - model.layers.begin();
+    if (in_python(*layer)) factories.insert(factories.begin() + index, AskingHost(&model, index));
   }
   return factories;
 }
@@ -141,7 +161,7 @@ void NoticeEarlyWrites(const std::vector<Layer*>& layers) {
   for (const Layer* layer : layers) {
     if (dynamic_cast<const PythonLayer*>(layer) == nullptr) continue;
     for (Blob* weight : layer->blobs()) {
-      if (internal::Access::memory(*weight).head() != SyncedMemory::Head::kUninitialized)
+      if (internal::StorageOf(*weight).head() != SyncedMemory::Head::kUninitialized)
         weight->mutable_cpu_data();
     }
   }

@@ -24,7 +24,7 @@ void RunWithHost(nb::handle host, const std::shared_ptr<Views>& views,
 void CheckSignals();
 
 /// The factory of each of the model's layers. Those of `python_types` ask the host first.
-std::vector<LayerFactory> ChooseFactories(const std::shared_ptr<const format::Model>& model,
+std::vector<LayerFactory> ChooseFactories(const format::Model& model,
                                           const std::set<std::string>& python_types);
 
 /// What a Python layer did to its weights while it was set up, nobody was watching yet. Counts

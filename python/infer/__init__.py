@@ -8,11 +8,11 @@ For programs that were written for pycaffe or for OpenCV, see `infer.caffe`, `in
 """
 
 from infer._blob import Blob
-from infer._core import Error
+from infer._core import Error, Ops, Tensor
 from infer._core import version as __version__
 from infer._device import Gpu, current_device, list_gpus, set_device, set_mode_cpu, set_mode_gpu
 from infer._files import load_plugin, read_labels, read_mean
-from infer._layer import Layer
+from infer._layer import Layer, LoweredLayer
 from infer._net import LayerInfo, Net, RunReport
 from infer._params import Params
 
@@ -22,9 +22,12 @@ __all__ = [
     "Gpu",
     "Layer",
     "LayerInfo",
+    "LoweredLayer",
     "Net",
+    "Ops",
     "Params",
     "RunReport",
+    "Tensor",
     "__version__",
     "current_device",
     "list_gpus",

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar, cast
 
 from infer import _core
 from infer._blob import Blob
+from infer._core import Ops, Tensor
 from infer._lock import NetLock
 from infer._params import Params
+
+_T = TypeVar("_T")
 
 
 class Layer(ABC):
@@ -42,6 +45,22 @@ class Layer(ABC):
         weight = self._add_weight(shape)
         self.weights = (*self.weights, weight)
         return weight
+
+
+class LoweredLayer(Layer):
+    """A layer that describes itself with Ops, and so runs inside the plan and on a GPU.
+
+    No Python code runs for it during a forward. Its `forward` is the specification: that runs with
+    `reference=True`, and when a blob is empty.
+    """
+
+    @abstractmethod
+    def lower(self, ops: Ops, bottom: Sequence[Tensor]) -> Tensor | Sequence[Tensor]:
+        """Returns the tops, in the shapes that `reshape` gave them.
+
+        It is called once for each set of shapes, and again when a weight has changed, so it must
+        depend on nothing else.
+        """
 
 
 Factory: TypeAlias = Callable[[Params], Layer | None]
@@ -80,13 +99,20 @@ class Host:
     def forward(self, index: int, bottom: list[_core.Blob], top: list[_core.Blob]) -> None:
         self._call(self.layers[index].forward, bottom, top)
 
+    def lowers(self, index: int) -> bool:
+        return isinstance(self.layers[index], LoweredLayer)
+
+    def lower(self, index: int, ops: Ops, bottom: list[Tensor]) -> list[Tensor]:
+        layer = cast(LoweredLayer, self.layers[index])
+        result = self._guarded(layer.lower, ops, bottom)
+        top = list(result) if isinstance(result, Sequence) else [result]
+        if not all(isinstance(one, Tensor) for one in top):
+            raise TypeError(f"lower must return a Tensor or a list of them, not {result!r}")
+        return top
+
     def check_signals(self) -> None:
         """Runs the handlers of any signals that have come, which may not use the Net either."""
-        self.in_layer = True
-        try:
-            _core.check_signals()
-        finally:
-            self.in_layer = False
+        self._guarded(_core.check_signals)
 
     def _call(
         self,
@@ -94,9 +120,14 @@ class Host:
         bottom: list[_core.Blob],
         top: list[_core.Blob],
     ) -> None:
+        lock = self.lock
+        self._guarded(method, [Blob(one, lock) for one in bottom], [Blob(one, lock) for one in top])
+
+    def _guarded(self, function: Callable[..., _T], *arguments: object) -> _T:
+        """Calls a user's code, which must not use the Net meanwhile."""
         self.in_layer = True
         try:
-            method([Blob(one, self.lock) for one in bottom], [Blob(one, self.lock) for one in top])
+            return function(*arguments)
         finally:
             self.in_layer = False
 

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Literal, NamedTuple
@@ -215,9 +215,12 @@ class Net:
 
         Viewing a weight moves it to a copy, for that Net alone.
         """
+        return self._clone(self._engine.clone)
+
+    def _clone(self, make: Callable[[Host], _core.Engine]) -> Net:
         clone, host = Net.__new__(Net), Host(self._host.factories)
         with self._host:
-            clone._adopt(self._engine.clone(host), host)
+            clone._adopt(make(host), host)
         return clone
 
     def report(self) -> RunReport:

@@ -8,9 +8,9 @@
 #include <numeric>
 
 #include "infer/error.hpp"
-#include "src/core/access.hpp"
 #include "src/core/budget.hpp"
 #include "src/core/shape.hpp"
+#include "src/core/storage.hpp"
 
 namespace infer {
 
@@ -18,7 +18,20 @@ using internal::Dimensions;
 using internal::Intent;
 using internal::Side;
 
-Blob::Blob() : memory_(std::make_shared<SyncedMemory>(0)) {}
+namespace {
+
+internal::Storage& Announce(internal::Storage& storage, Intent intent, Side side) {
+  if (storage.watcher() != nullptr) storage.watcher()->BeforeAccess(intent, side);
+  return storage;
+}
+
+}  // namespace
+
+internal::Storage& internal::StorageOf(const Blob& blob) { return *blob.storage_; }
+
+void internal::ShareStorage(const Blob& from, Blob& to) { to.storage_ = from.storage_; }
+
+Blob::Blob() : storage_(std::make_shared<internal::Storage>()) {}
 
 Blob::Blob(const Shape& shape) : Blob() { SetShape(shape); }
 
@@ -41,11 +54,11 @@ void Blob::SetShape(std::span<const int> shape) {
   const bool changes = !std::ranges::equal(shape, shape_);
   const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(float);
   // Now and not at the allocation, so that no layer makes tables for a top that cannot be.
-  if (bytes > memory_->size() && bytes > internal::MemoryLimit())
+  if (bytes > storage_->size() && bytes > internal::MemoryLimit())
     internal::RequireWithinLimit(bytes, "a blob of shape " + Dimensions(shape));
-  if (changes && watcher_ != nullptr) watcher_->BeforeReshape(shape);
+  if (changes && storage_->watcher() != nullptr) storage_->watcher()->BeforeReshape(shape);
   if (changes) shape_.assign(shape.begin(), shape.end());
-  internal::Access::Use(*memory_, bytes);
+  storage_->Resize(bytes);
   count_ = count;
 }
 
@@ -80,23 +93,24 @@ int Blob::LegacyShape(int axis) const {
 }
 
 const float* Blob::cpu_data() const {
-  if (watcher_ != nullptr) watcher_->BeforeAccess(Intent::kRead, Side::kHost);
-  return static_cast<const float*>(memory_->cpu_data());
+  return static_cast<const float*>(Announce(*storage_, Intent::kRead, Side::kHost).cpu_data());
 }
 
 float* Blob::mutable_cpu_data() {
-  if (watcher_ != nullptr) watcher_->BeforeAccess(Intent::kWrite, Side::kHost);
-  return static_cast<float*>(memory_->mutable_cpu_data());
+  return static_cast<float*>(Announce(*storage_, Intent::kWrite, Side::kHost).mutable_cpu_data());
 }
 
+// The GPU comes first, so that a request that fails is not taken for an access.
+
 const float* Blob::gpu_data() const {
-  if (watcher_ != nullptr) watcher_->BeforeAccess(Intent::kRead, Side::kDevice);
-  return static_cast<const float*>(memory_->gpu_data());
+  const auto gpu = storage_->FindGpu();
+  return static_cast<const float*>(Announce(*storage_, Intent::kRead, Side::kDevice).gpu_data(gpu));
 }
 
 float* Blob::mutable_gpu_data() {
-  if (watcher_ != nullptr) watcher_->BeforeAccess(Intent::kWrite, Side::kDevice);
-  return static_cast<float*>(memory_->mutable_gpu_data());
+  const auto gpu = storage_->FindGpu();
+  return static_cast<float*>(
+      Announce(*storage_, Intent::kWrite, Side::kDevice).mutable_gpu_data(gpu));
 }
 
 }  // namespace infer

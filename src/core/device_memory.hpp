@@ -5,7 +5,7 @@
 
 namespace infer::internal {
 
-/// The seam between SyncedMemory and a GPU. Failures are thrown as Error.
+/// The seam between a Storage and a GPU. Failures are thrown as Error.
 class DeviceMemory {
  public:
   virtual ~DeviceMemory() = default;
@@ -35,21 +35,23 @@ class DeviceMemory {
     Download(device, host, bytes);
   }
   virtual void FinishUploads() {}
-
-  /// Set while this thread runs a Forward on a GPU. All memory that is used there meanwhile, a
-  /// plug-in's own included, is copied through it, and so in the order of the Net's stream.
-  static std::shared_ptr<DeviceMemory>& active();
 };
 
-/// Says where memory goes that has no GPU yet.
-class DeviceChooser {
+/// How memory finds the GPU of a Net. Each Net has one.
+class DeviceHandle {
  public:
-  virtual ~DeviceChooser() = default;
+  virtual ~DeviceHandle() = default;
 
-  virtual std::shared_ptr<DeviceMemory> device_memory() = 0;
+  /// The GPU that the Net uses, or would use. Throws if that cannot be opened.
+  virtual std::shared_ptr<DeviceMemory> Open() = 0;
 
-  /// That of the Net whose layers this thread is calling, if any.
-  static DeviceChooser*& current();
+  /// That of the Net whose layers this thread is calling, or null. A layer's own Blobs belong to
+  /// no Net, and find it in this way.
+  static DeviceHandle*& current();
+
+  /// Set during a Forward on a GPU. All memory that is used meanwhile is copied through it, and so
+  /// in the order of the Net's stream.
+  std::shared_ptr<DeviceMemory> running;
 };
 
 // Defined in src/gpu. They throw an Error that says why the GPU cannot be used.

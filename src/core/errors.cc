@@ -34,6 +34,14 @@ std::size_t EditDistance(std::string_view a, std::string_view b) {
 LocatedError::LocatedError(std::string_view location, std::string_view cause)
     : Error(Printable(fmt::format("{}: {}", location, cause))) {}
 
+void FailUnsized(std::string_view location, const std::string& input) {
+  const LocatedError error(
+      location, fmt::format(R"(the size of "{0}" is not in the prototxt; give it with -shape )"
+                            R"({0}=N,C,H,W, or in NetOptions::input_shapes)",
+                            input));
+  throw UnsizedInputError(error.what(), input);
+}
+
 std::string_view Closest(std::string_view word, std::span<const std::string> candidates) {
   constexpr std::size_t kLongestName = 200;  // The comparison is quadratic.
   if (word.size() > kLongestName) return {};

@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "infer/error.hpp"
 
@@ -17,16 +16,7 @@ class LocatedError : public Error {
   LocatedError(std::string_view location, std::string_view cause);
 };
 
-/// The prototxt does not say how large an input is, and neither has the caller.
-struct UnsizedInput : LocatedError {
-  UnsizedInput(std::string_view location, std::string name)
-      : LocatedError(location, "the size of \"" + name +
-                                   "\" is not in the prototxt; give it with -shape " + name +
-                                   "=N,C,H,W, or in NetOptions::input_shapes"),
-        blob(std::move(name)) {}
-
-  std::string blob;
-};
+[[noreturn]] void FailUnsized(std::string_view location, const std::string& input);
 
 /// Calls `action`. If it throws something that does not say where, puts `location` in front.
 template <class Action>
@@ -35,10 +25,25 @@ decltype(auto) At(std::string_view location, Action&& action) {
     return action();
   } catch (const LocatedError&) {
     throw;
+  } catch (const UnsizedInputError&) {
+    throw;
   } catch (const std::bad_alloc&) {
     throw LocatedError(location, "out of memory");
   } catch (const std::exception& error) {
     throw LocatedError(location, error.what());
+  }
+}
+
+/// As At, for a call into a layer, which may throw anything.
+template <class Action>
+void InLayer(std::string_view location, const Action& action) {
+  try {
+    At(location, action);
+  } catch (const std::exception&) {
+    throw;
+  } catch (...) {
+    if (!std::current_exception()) throw;  // Not C++'s: the thread is being cancelled.
+    throw LocatedError(location, "something was thrown that is no std::exception");
   }
 }
 

@@ -1,19 +1,19 @@
 #pragma once
 
+#include <cstddef>
+#include <functional>
 #include <list>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "infer/blob.hpp"
-#include "infer/params.hpp"
+#include "infer/layer.hpp"
+
+namespace infer::gpu {
+class LayerQueue;
+}  // namespace infer::gpu
 
 namespace infer::internal {
-
-/// What a weight holds until it is loaded.
-struct Filler {
-  Params params;
-  float fallback;  // Where `params` are random, or say nothing.
-};
 
 /// The private part of a Layer. It lies apart, since plug-ins have a Layer's size compiled in.
 struct LayerState {
@@ -21,18 +21,25 @@ struct LayerState {
   std::string type;
   std::vector<std::string> bottom_names;
   std::vector<std::string> top_names;
+  bool inserted = false;
 
   // One of each for each weight.
   std::list<Blob> weights;
   std::vector<Blob*> weight_pointers;
-  std::vector<Filler> fillers;
+  std::vector<Params> fillers;
 
-  /// Leaves the filling to the Net, which first sees whether all weights fit into memory. Not for
-  /// a plug-in, which may look at a weight as soon as it has added it.
-  bool fills_later = false;
+  /// Given the sizes of a caffemodel's blobs for this layer, says which of them is its first
+  /// weight. The others follow round in order. Without it, that is the first blob.
+  std::function<std::size_t(std::span<const int> counts)> first_stored_weight;
+
+  /// Whether a bottom that was never given a shape is an error.
+  bool needs_sized_bottoms = false;
 
   /// Known once Forward_gpu has been called.
   bool lacks_gpu_forward = false;
+
+  /// Set for Forward_gpu.
+  gpu::LayerQueue* queue = nullptr;
 };
 
 }  // namespace infer::internal

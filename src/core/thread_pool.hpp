@@ -17,8 +17,6 @@ namespace infer::internal {
 class ThreadPool {
  public:
   explicit ThreadPool(int threads);
-  ThreadPool(const ThreadPool&) = delete;
-  ThreadPool& operator=(const ThreadPool&) = delete;
 
   int threads() const { return threads_; }
 

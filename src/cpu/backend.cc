@@ -4,16 +4,15 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <optional>
 #include <utility>
 
-#include "src/core/access.hpp"
 #include "src/core/allocate.hpp"
 #include "src/core/denormals.hpp"
 #include "src/core/stopwatch.hpp"
 #include "src/cpu/convolution.hpp"
 #include "src/cpu/pipeline.hpp"
-#include "src/os/resources.hpp"
 #include "src/plan/passes.hpp"
 
 namespace infer::cpu {
@@ -28,7 +27,8 @@ bool Pipes(const Task& task) {
 class Backend::Program final : public plan::Program {
  public:
   Program(plan::Graph graph, Backend& backend) : backend_(backend) {
-    const Machine machine{*KernelsFor(backend.isa()), backend.threads(), backend.l2_bytes_};
+    const Machine machine{*KernelsFor(backend.hardware_.isa), backend.threads(),
+                          backend.hardware_.l2_bytes};
     const std::vector<bool> rectified = plan::FindRectified(graph);
     plan::FuseExpressions(graph);
     const std::vector<ConvolutionMethod> methods = ChooseMethods(graph, rectified, machine);
@@ -52,15 +52,16 @@ class Backend::Program final : public plan::Program {
       scratch = std::max(scratch, entry.pipeline.emplace(stages).scratch_size());
       stages.clear();
     }
-    footprint_ = {.arena = placed.arena_size * sizeof(float),
+    footprint_ = {.arena = placed.arena_bytes,
                   .scratch = scratch * sizeof(float),
-                  .saved = placed.saved_size * sizeof(float)};
-    VLOG(1) << "planned " << entries_.size() << " steps for the CPU (" << Name(backend.isa())
-            << ") in an arena of " << footprint_.arena << " bytes";
+                  .saved = placed.saved_bytes};
+    saved_ = std::move(placed.saved);
+    VLOG(1) << "planned " << entries_.size() << " steps for the CPU ("
+            << Name(backend.hardware_.isa) << ") in an arena of " << footprint_.arena << " bytes";
   }
 
-  std::vector<plan::StepSummary> Summary() const override {
-    std::vector<plan::StepSummary> summary;
+  std::vector<PlanSummary::Step> Summary() const override {
+    std::vector<PlanSummary::Step> summary;
     summary.reserve(entries_.size());
     for (const auto& [task, step, pipeline] : entries_)
       summary.push_back(task.Summary(step->method() + (Pipes(task) ? ", piped" : "")));
@@ -68,6 +69,7 @@ class Backend::Program final : public plan::Program {
   }
 
   plan::Footprint footprint() const override { return footprint_; }
+  plan::SavedValue saved(plan::ValueId value) const override { return saved_.at(value); }
 
   void Prepare() override {
     if (!packed_) {
@@ -82,17 +84,16 @@ class Backend::Program final : public plan::Program {
   void Run(const plan::Bindings& bindings, std::vector<double>* seconds) override {
     inputs_.clear();
     outputs_.clear();
-    for (SyncedMemory* input : bindings.inputs) {
-      inputs_.push_back(static_cast<const float*>(input->cpu_data()));
-    }
-    for (SyncedMemory* output : bindings.outputs) {
-      internal::Access::Discard(*output);
+    for (const auto& [blob, saved] : bindings.inputs)
+      inputs_.push_back(blob != nullptr ? blob->cpu_data() : saved);
+    for (internal::Storage* output : bindings.outputs) {
+      output->Discard();
       outputs_.push_back(static_cast<float*>(output->mutable_cpu_data()));
     }
     const Context context{.inputs = inputs_,
                           .outputs = outputs_,
-                          .saved = static_cast<float*>(bindings.saved),
-                          .arena = static_cast<float*>(backend_.arena_.data()),
+                          .saved = bindings.saved,
+                          .arena = backend_.arena_.data(),
                           .scratch = static_cast<float*>(backend_.scratch_.data()),
                           .pool = backend_.pool_};
     std::optional<internal::FlushDenormals> flush(std::in_place);
@@ -122,12 +123,11 @@ class Backend::Program final : public plan::Program {
   Backend& backend_;
   std::deque<Entry> entries_;  // Steps refer to their tasks, which therefore must not move.
   plan::Footprint footprint_;
+  std::map<plan::ValueId, plan::SavedValue> saved_;
   bool packed_ = false;
-  std::vector<const float*> inputs_;
+  std::vector<const void*> inputs_;
   std::vector<float*> outputs_;
 };
-
-Backend::Backend(Isa isa, int threads) : isa_(isa), l2_bytes_(os::L2Bytes()), pool_(threads) {}
 
 std::unique_ptr<plan::Program> Backend::Compile(plan::Graph graph) {
   return std::make_unique<Program>(std::move(graph), *this);
@@ -135,6 +135,16 @@ std::unique_ptr<plan::Program> Backend::Compile(plan::Graph graph) {
 
 std::shared_ptr<void> Backend::Allocate(std::size_t bytes) {
   return internal::AllocateZeroed(bytes);
+}
+
+Device Backend::RunLayer(Layer& layer, Bottoms bottom, Tops top) {
+  layer.Forward_cpu(bottom, top);
+  return device();
+}
+
+void Backend::Copy(const Blob& from, Blob& to) {
+  internal::StorageOf(to).Discard();
+  std::ranges::copy(from.cpu_span(), to.mutable_cpu_data());
 }
 
 }  // namespace infer::cpu

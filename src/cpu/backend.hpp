@@ -11,22 +11,26 @@ namespace infer::cpu {
 
 class Backend final : public plan::Backend {
  public:
-  Backend(Isa isa, int threads);
+  Backend(Hardware hardware, int threads) : hardware_(hardware), pool_(threads) {}
 
+  Device device() const override { return Device::Cpu(); }
+  int threads() const override { return pool_.threads(); }
   std::unique_ptr<plan::Program> Compile(plan::Graph graph) override;
   std::shared_ptr<void> Allocate(std::size_t bytes) override;
   void Trim() override { arena_ = scratch_ = {}; }
-  void WritePixels(const plan::PixelBatch& batch, SyncedMemory& planes) override;
+  void WritePixels(const plan::PixelBatch& batch, internal::Storage& planes) override;
+  void RunForward(const std::function<void()>& forward, bool /*timed*/) override { forward(); }
+  Device RunLayer(Layer& layer, Bottoms bottom, Tops top) override;
+  void Copy(const Blob& from, Blob& to) override;
 
-  Isa isa() const { return isa_; }
-  int threads() const { return pool_.threads(); }
+  const Hardware& hardware() const { return hardware_; }
   internal::ThreadPool& pool() { return pool_; }
+  void set_threads(int threads) { pool_ = internal::ThreadPool(threads); }
 
  private:
   class Program;
 
-  Isa isa_;
-  std::size_t l2_bytes_;
+  Hardware hardware_;
   internal::ThreadPool pool_;
   plan::Buffer arena_;
   plan::Buffer scratch_;

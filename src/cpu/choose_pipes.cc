@@ -59,7 +59,7 @@ class Chooser {
   bool RunsByRows(int op) const {
     const plan::Op& own = graph_.ops[op];
     if (own.is<plan::Convolution>()) return methods_[own.output].runs_by_rows();
-    return own.is<plan::Pooling>() || own.is<plan::Affine>() || own.is<plan::Expression>();
+    return own.is<plan::Pooling, plan::Affine, plan::Expression, plan::Call>();
   }
 
   /// Whether the weights and the rings of ops `first` to `last` leave some of L2 for what passes.

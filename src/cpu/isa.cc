@@ -9,6 +9,7 @@
 
 #include "infer/error.hpp"
 #include "src/cpu/kernels.hpp"
+#include "src/os/resources.hpp"
 
 namespace infer::cpu {
 namespace {
@@ -41,5 +42,7 @@ Isa ChooseIsa() {
   }
   return available.back();
 }
+
+Hardware Hardware::Detect() { return {ChooseIsa(), os::L2Bytes()}; }
 
 }  // namespace infer::cpu

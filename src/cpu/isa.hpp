@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 #include <vector>
 
@@ -16,5 +17,14 @@ std::vector<Isa> AvailableIsas();
 
 /// The strongest available one that INFER_ISA allows. Throws if that has an unknown value.
 Isa ChooseIsa();
+
+/// All about the machine that the choice of methods depends on.
+struct Hardware {
+  Isa isa;
+  std::size_t l2_bytes;  // Of one core.
+
+  /// This machine's, with ChooseIsa.
+  static Hardware Detect();
+};
 
 }  // namespace infer::cpu

@@ -46,8 +46,7 @@ class Input final : public Step {
   std::string method() const override { return "input"; }
 
   void Run(const Context& context) const override {
-    if (context.inputs.empty()) return;
-    const float* planes = context.inputs[task().as<plan::Input>().slot];
+    const auto* planes = static_cast<const float*>(context.inputs[task().as<plan::Input>().slot]);
     const Sink sink = context.sink(task());
     if (out().flat()) return CopyPixels(context, {planes, out().c}, sink, out().pixels(), out().c);
     TransposePictures(context, kernels(), {planes, out().area()}, sink, out().n, out().c,

@@ -1,13 +1,12 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "src/core/access.hpp"
 #include "src/cpu/backend.hpp"
 
 namespace infer::cpu {
 
-void Backend::WritePixels(const plan::PixelBatch& batch, SyncedMemory& planes) {
-  internal::Access::Discard(planes);
+void Backend::WritePixels(const plan::PixelBatch& batch, internal::Storage& planes) {
+  planes.Discard();
   auto* all = static_cast<float*>(planes.mutable_cpu_data());
   const std::ptrdiff_t area = batch.area, channels = batch.channels;
   pool_.ForEach(static_cast<int>(batch.pictures.size() * channels), [&](int plane, int /*thread*/) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <exception>
 
 #include "src/cpu/row_step.hpp"
+#include "src/plan/faults.hpp"
 
 namespace infer::cpu {
 namespace {
@@ -58,7 +60,23 @@ class Expression final : public PointwiseStep {
   }
 };
 
+class Call final : public PointwiseStep {
+ public:
+  using PointwiseStep::PointwiseStep;
+
+  std::string method() const override { return "pointwise"; }
+
+ private:
+  void Apply(const float* from, int count, float* to) const override try {
+    task().as<plan::Call>().function(from, count, to);
+  } catch (const std::exception& error) {
+    throw plan::LayerFault(task().op.layers.front(), error.what());
+  }
+};
+
 }  // namespace
+
+std::unique_ptr<Step> MakeCall(const Task& task) { return std::make_unique<Call>(task); }
 
 std::unique_ptr<Step> MakeExpression(const Task& task) {
   return std::make_unique<Expression>(task);

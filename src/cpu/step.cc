@@ -1,5 +1,6 @@
 #include "src/cpu/step.hpp"
 
+#include <stdexcept>
 #include <variant>
 
 namespace infer::cpu {
@@ -14,6 +15,7 @@ struct MakerOf {
   Maker operator()(const plan::Convolution& /*unused*/) const { return MakeConvolution; }
   Maker operator()(const plan::Expression& /*unused*/) const { return MakeExpression; }
   Maker operator()(const plan::Pooling& /*unused*/) const { return MakePooling; }
+  Maker operator()(const plan::Call& /*unused*/) const { return MakeCall; }
   Maker operator()(const plan::Cell& /*unused*/) const { return MakeCell; }
   Maker operator()(const plan::Resample& /*unused*/) const { return MakeResample; }
   Maker operator()(const plan::Literal& /*unused*/) const { return MakeLiteral; }
@@ -35,9 +37,13 @@ struct MakerOf {
     return MakeMaskStep;
   }
 
-  template <plan::OneOf<plan::Concat, plan::Slice, plan::View> Primitive>
+  template <plan::OneOf<plan::Concat, plan::Save, plan::Restore, plan::Slice, plan::View> Primitive>
   Maker operator()(const Primitive& /*unused*/) const {
     return MakeCopy;
+  }
+
+  Maker operator()(const plan::Convert& /*unused*/) const {
+    throw std::logic_error("the CPU has no type but fp32");
   }
 };
 

@@ -76,17 +76,16 @@ struct Task : plan::PlacedOp {
 
 /// The memory and the threads of one run.
 struct Context {
-  std::span<const float* const> inputs;  // None, to run again on what `saved` holds.
+  std::span<const void* const> inputs;
   std::span<float* const> outputs;
-  float* saved;
-  float* arena;
+  void* saved;
+  void* arena;
   float* scratch;  // At least the step's `scratch_size()`; aligned, with nothing in it to rely on.
   internal::ThreadPool& pool;
 
   /// A piped value has no address, and what this gives for it must not be used.
   float* address(const Operand& value) const {
-    return (value.placement.space == plan::Placement::Space::kSaved ? saved : arena) +
-           value.placement.offset;
+    return static_cast<float*>(value.placement.Address(arena, saved, inputs));
   }
 
   Source source(const Operand& value) const { return {address(value), value.placement.stride}; }
@@ -155,6 +154,7 @@ class Step {
 std::unique_ptr<Step> MakeStep(const Task& task);
 
 // What that calls, for each family of primitives.
+std::unique_ptr<Step> MakeCall(const Task& task);
 std::unique_ptr<Step> MakeCell(const Task& task);
 std::unique_ptr<Step> MakeConvolution(const Task& task);
 std::unique_ptr<Step> MakeCopy(const Task& task);

@@ -6,7 +6,6 @@
 #include <set>
 #include <utility>
 
-#include "src/core/access.hpp"
 #include "src/core/errors.hpp"
 #include "src/core/limits.hpp"
 #include "src/format/caffemodel.hpp"
@@ -72,14 +71,14 @@ void CheckNames(const Params& layer) {
 }
 
 LayerSpec ReadLayerSpec(const std::shared_ptr<ParamsBlock>& block) {
-  const Params unnamed = View(block);
+  const Params unnamed = internal::ViewOf(block);
   CheckNames(unnamed);
   LayerSpec spec{.name = unnamed.get<std::string>("name", ""),
                  .type = unnamed.require<std::string>("type")};
   spec.block = block->Copy(fmt::format(R"(layer "{}" ({}))", spec.name, spec.type));
   spec.location = spec.block->Location(block->line);
 
-  const Params layer = View(spec.block);
+  const Params layer = internal::ViewOf(spec.block);
   spec.bottoms = layer.list<std::string>("bottom");
   spec.tops = layer.list<std::string>("top");
   for (const Params& param : layer.blocks("param")) spec.weights.push_back(ReadWeightSpec(param));
@@ -108,7 +107,7 @@ Model ReadModel(std::string_view bytes, const std::string& origin, std::optional
     throw Error("this is a caffemodel, not a prototxt. Are the model and the weights swapped?");
   }
   const std::shared_ptr<ParamsBlock> tree = ParsePrototxt(bytes, origin);
-  const Params file = View(tree);
+  const Params file = internal::ViewOf(tree);
   RejectSolver(file);
   Upgrade(tree);
 
@@ -121,7 +120,7 @@ Model ReadModel(std::string_view bytes, const std::string& origin, std::optional
   if (const std::size_t layers = file.blocks("layer").size(); layers > limits::kLayers)
     throw Error(fmt::format("its {} layers exceed the limit of {}", layers, limits::kLayers));
   for (const ParamsField& field : tree->fields) {
-    if (field.name == "layer" && state.Includes(View(field.block))) {
+    if (field.name == "layer" && state.Includes(internal::ViewOf(field.block))) {
       model.layers.push_back(ReadLayerSpec(field.block));
     }
   }
@@ -135,7 +134,7 @@ Model ReadModel(std::string_view bytes, const std::string& origin, std::optional
 
 }  // namespace
 
-Params LayerSpec::NewParams() const { return View(block->Copy(block->subject)); }
+Params LayerSpec::NewParams() const { return internal::ViewOf(block->Copy(block->subject)); }
 
 Model ParseModel(std::string_view bytes, const std::string& origin, std::optional<int> level,
                  const std::vector<std::string>& stages) {
@@ -192,10 +191,11 @@ void RejectUnreadLayerFields(const Params& layer) {
                                                "tile_param",
                                                "transform_param",
                                                "window_data_param"};
-  const ParamsBlock& block = internal::Access::block(layer);
+  const ParamsBlock& block = internal::BlockOf(layer);
   layer.Ignore({"engine", "forward_type", "backward_type", "forward_math", "backward_math"});
   for (const ParamsField& field : block.fields) {
-    if (field.block) View(field.block).Ignore({"engine", "cudnn_convolution_algo_seeker"});
+    if (field.block)
+      internal::ViewOf(field.block).Ignore({"engine", "cudnn_convolution_algo_seeker"});
     if (!field.taken && std::ranges::find(kCaffeBlocks, field.name) != std::end(kCaffeBlocks)) {
       layer.Ignore({field.name});
     }

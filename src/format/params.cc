@@ -120,7 +120,7 @@ const ParamsField* TakeOne(const ParamsBlock& block, std::string_view name) {
 
 Params BlockOf(const ParamsBlock& parent, const ParamsField& field) {
   if (!field.block) FailType(parent, field, "a block, { ... }");
-  return format::View(field.block);
+  return internal::ViewOf(field.block);
 }
 
 void TakeWithContents(const ParamsField& field) {
@@ -129,6 +129,12 @@ void TakeWithContents(const ParamsField& field) {
 }
 
 }  // namespace
+
+Params internal::ViewOf(std::shared_ptr<const ParamsBlock> block) {
+  return Params(std::move(block));
+}
+
+const internal::ParamsBlock& internal::BlockOf(const Params& params) { return *params.block_; }
 
 Params::Params() : block_(std::make_shared<ParamsBlock>()) {}
 

@@ -7,7 +7,6 @@
 
 #include <utility>
 
-#include "src/core/access.hpp"
 #include "src/core/errors.hpp"
 #include "src/core/limits.hpp"
 #include "src/format/text.hpp"
@@ -193,10 +192,6 @@ std::string WithPlainSpaces(std::string_view text) {
 }
 
 }  // namespace
-
-Params View(std::shared_ptr<const ParamsBlock> block) {
-  return internal::Access::View(std::move(block));
-}
 
 std::shared_ptr<ParamsBlock> ParsePrototxt(std::string_view bytes, const std::string& origin) {
   return internal::At(origin, [&] {

@@ -41,8 +41,6 @@ struct ParamsBlock {
 
 namespace infer::format {
 
-Params View(std::shared_ptr<const internal::ParamsBlock> block);
-
 /// Parses protobuf text, in any encoding that DecodeText knows, without a schema.
 std::shared_ptr<internal::ParamsBlock> ParsePrototxt(std::string_view bytes,
                                                      const std::string& origin);

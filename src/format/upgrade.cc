@@ -133,7 +133,7 @@ void UpgradeTransform(ParamsBlock& layer) {
 }
 
 void UpgradeInputs(const std::shared_ptr<ParamsBlock>& file) {
-  const Params view = View(file);
+  const Params view = internal::ViewOf(file);
   const std::size_t inputs = view.list<std::string>("input").size();
   const std::size_t dims = view.list<int>("input_dim").size();
   const std::size_t shapes = view.blocks("input_shape").size();

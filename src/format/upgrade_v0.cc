@@ -56,15 +56,16 @@ void MergePadding(ParamsBlock& file) {
   std::map<std::string, Padded> padded;
   const auto is_padding = [](const ParamsField& layers) {
     const auto inner = InnerOf(layers);
-    return inner && View(inner->Copy("")).get<std::string>("type", "") == "padding";
+    return inner && internal::ViewOf(inner->Copy("")).get<std::string>("type", "") == "padding";
   };
   for (const ParamsField& layers : file.fields) {
     const auto inner = InnerOf(layers);
     if (!inner) continue;
     if (is_padding(layers)) {
-      const Params outer = View(layers.block);
-      const ParamsField pad{
-          .name = "pad", .line = layers.line, .value = std::to_string(View(inner).get("pad", 0))};
+      const Params outer = internal::ViewOf(layers.block);
+      const ParamsField pad{.name = "pad",
+                            .line = layers.line,
+                            .value = std::to_string(internal::ViewOf(inner).get("pad", 0))};
       padded.insert_or_assign(outer.require<std::string>("top"),
                               Padded{outer.require<std::string>("bottom"), pad});
       continue;
@@ -80,7 +81,7 @@ void MergePadding(ParamsBlock& file) {
 }
 
 void UpgradeLayer(ParamsBlock& layer, const std::shared_ptr<ParamsBlock>& inner) {
-  const auto name = View(inner).require<std::string>("type");
+  const auto name = internal::ViewOf(inner).require<std::string>("type");
   const auto* known = std::ranges::find(kV0Types, name, &V0Type::name);
   const V0Type type = known != std::end(kV0Types) ? *known : V0Type{name, name};
   ParamsField params = NewBlock(std::string(type.block), inner->line, layer);

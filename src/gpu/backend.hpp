@@ -15,22 +15,26 @@ namespace infer::gpu {
 class Backend final : public plan::Backend {
  public:
   /// Throws an Error that says what is wrong, and how to fix it, if the GPU cannot be used.
-  /// `choices` has to outlive it.
-  Backend(int ordinal, const NetOptions& options, Choices& choices);
+  Backend(int ordinal, const NetOptions& options, std::shared_ptr<Choices> choices);
 
+  Device device() const override { return Device::Gpu(session_->ordinal()); }
+  int threads() const override { return 1; }
   std::unique_ptr<plan::Program> Compile(plan::Graph graph) override;
   std::shared_ptr<void> Allocate(std::size_t bytes) override;
   void Trim() override { arena_ = scratch_ = {}; }
-  void WritePixels(const plan::PixelBatch& batch, SyncedMemory& planes) override;
+  void WritePixels(const plan::PixelBatch& batch, internal::Storage& planes) override;
+  void RunForward(const std::function<void()>& forward, bool timed) override;
+  Device RunLayer(Layer& layer, Bottoms bottom, Tops top) override;
+  void Copy(const Blob& from, Blob& to) override;
+  void Report(RunReport& report) const override;
+  void Report(StepTimes& times) const override;
 
   const std::shared_ptr<Session>& session() const { return session_; }
-  LayerQueue& layer_queue() { return layer_queue_; }
 
  private:
   friend class Program;
 
-  std::size_t value_bytes() const { return precision_ == Precision::kFp16 ? 2 : 4; }
-
+  std::shared_ptr<Choices> choices_;
   std::shared_ptr<Session> session_;
   Precision precision_;
   std::size_t workspace_limit_;

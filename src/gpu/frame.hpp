@@ -6,7 +6,7 @@ namespace infer::gpu {
 
 /// The device addresses of one run. A CUDA Graph holds for as long as they stay the same.
 struct Frame {
-  std::vector<const void*> inputs;  // None, to run again on what `saved` holds.
+  std::vector<const void*> inputs;
   std::vector<void*> outputs;
   void* saved = nullptr;
   void* arena = nullptr;

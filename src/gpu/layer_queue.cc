@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "src/core/access.hpp"
+#include "src/core/storage.hpp"
 #include "src/gpu/methods/choices.hpp"
 #include "src/gpu/methods/selection_trial.hpp"
 
@@ -15,7 +15,7 @@ std::vector<int> LayerQueue::Download(const int* values, int count) {
 }
 
 float* LayerQueue::Output(Blob& top) {
-  internal::Access::Discard(internal::Access::memory(top));
+  internal::StorageOf(top).Discard();
   return top.mutable_gpu_data();
 }
 

@@ -14,11 +14,10 @@ class Translator {
  public:
   using Kernels = std::vector<Kernel>;
 
-  Translator(const plan::PlacedOp& placed, const Tables& tables, bool half, const Frame* frame)
-      : placed_(placed), out_(placed.output), tables_(tables), half_(half), frame_(frame) {}
+  Translator(const plan::PlacedOp& placed, const Tables& tables, const Frame* frame)
+      : placed_(placed), out_(placed.output), tables_(tables), frame_(frame) {}
 
   Kernels operator()(const plan::Input& input) const {
-    if (frame_ != nullptr && frame_->inputs.empty()) return {};
     void* planes = frame_ != nullptr ? const_cast<void*>(frame_->inputs[input.slot]) : Nowhere(0);
     return {TransposeKernel{out_.size(), out_.c, out_.area(), {planes, out_.area()}, y()}};
   }
@@ -61,7 +60,12 @@ class Translator {
                           y(), epilogue()}};
   }
 
-  Kernels operator()(const plan::Expression& /*expression*/) const {
+  Kernels operator()(const plan::Convert& /*convert*/) const {
+    return {ApplyKernel{out_.size(), out_.c, x(), y()}};
+  }
+
+  template <plan::OneOf<plan::Expression, plan::Call> Primitive>
+  Kernels operator()(const Primitive& /*primitive*/) const {
     throw std::logic_error("a primitive of the CPU's is in a plan for a GPU");
   }
 
@@ -110,7 +114,7 @@ class Translator {
         ApplyKernel{out_.size(), out_.c, {const_cast<float*>(tables_.literal.get()), out_.c}, y()}};
   }
 
-  template <plan::OneOf<plan::Concat, plan::View, plan::Slice> Primitive>
+  template <plan::OneOf<plan::Concat, plan::Save, plan::Restore, plan::View, plan::Slice> Primitive>
   Kernels operator()(const Primitive& /*primitive*/) const {
     Kernels copies;
     for (const auto& [from, to] : placed_.Moves())
@@ -126,11 +130,10 @@ class Translator {
   }
 
   Tensor TensorOf(const plan::Operand& value) const {
-    const std::size_t offset = value.placement.offset * (half_ ? 2 : 4);
-    if (frame_ == nullptr) return {Nowhere(offset), value.placement.stride, half_};
-    void* space =
-        value.placement.space == plan::Placement::Space::kArena ? frame_->arena : frame_->saved;
-    return {static_cast<std::byte*>(space) + offset, value.placement.stride, half_};
+    void* data = frame_ == nullptr
+                     ? Nowhere(value.placement.offset)
+                     : value.placement.Address(frame_->arena, frame_->saved, frame_->inputs);
+    return {data, value.placement.stride, value.type == plan::Type::kFloat16};
   }
 
   const plan::Operand& in(std::size_t index = 0) const { return placed_.inputs[index]; }
@@ -155,7 +158,6 @@ class Translator {
   const plan::PlacedOp& placed_;
   const plan::Operand& out_;
   const Tables& tables_;
-  bool half_;
   const Frame* frame_;
 };
 
@@ -185,9 +187,9 @@ Tables::Tables(Card& card, const plan::PlacedOp& placed)
   }
 }
 
-std::vector<Kernel> KernelsOf(const plan::PlacedOp& placed, const Tables& tables, bool half,
+std::vector<Kernel> KernelsOf(const plan::PlacedOp& placed, const Tables& tables,
                               const Frame* frame) {
-  return std::visit(Translator(placed, tables, half, frame), placed.op.primitive);
+  return std::visit(Translator(placed, tables, frame), placed.op.primitive);
 }
 
 }  // namespace infer::gpu

@@ -27,7 +27,7 @@ struct Tables {
 
 /// The simple kernels that compute an op. A convolution comes without its weights. With no `frame`,
 /// the tensors have the right alignment and point to nothing of use.
-std::vector<Kernel> KernelsOf(const plan::PlacedOp& placed, const Tables& tables, bool half,
+std::vector<Kernel> KernelsOf(const plan::PlacedOp& placed, const Tables& tables,
                               const Frame* frame);
 
 }  // namespace infer::gpu

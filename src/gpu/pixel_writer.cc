@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "src/core/access.hpp"
+#include "src/core/storage.hpp"
 
 namespace infer::gpu {
 
@@ -16,14 +16,15 @@ const float* PixelWriter::Table::Update(Card& card, std::span<const float> value
   return copy_.get();
 }
 
-void PixelWriter::Write(Session& session, const plan::PixelBatch& batch, SyncedMemory& planes) {
+void PixelWriter::Write(Session& session, const plan::PixelBatch& batch,
+                        internal::Storage& planes) {
   Session::Work work(session);
   const int pixels = static_cast<int>(batch.pictures.size()) * batch.area;
   void* bytes = bytes_.Reserve(session.card(), std::size_t{1} * pixels * batch.channels);
   const float* mean = mean_.Update(session.card(), batch.mean);
   const float* scale = scale_.Update(session.card(), batch.scale);
-  internal::Access::Discard(planes);
-  auto* out = static_cast<float*>(planes.mutable_gpu_data());
+  planes.Discard();
+  auto* out = static_cast<float*>(planes.mutable_gpu_data(session.shared_from_this()));
   session.UploadForNextForward(batch.pictures, bytes);
   session.stream().Launch(PixelsKernel{pixels, Divisor(batch.area), batch.channels,
                                        batch.reverse_channels, batch.has_mean_for_each_pixel(),

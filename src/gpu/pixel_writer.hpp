@@ -12,7 +12,7 @@ namespace infer::gpu {
 /// Uploads 8-bit pictures, a quarter of the size of their floats, and converts them on the GPU.
 class PixelWriter {
  public:
-  void Write(Session& session, const plan::PixelBatch& batch, SyncedMemory& planes);
+  void Write(Session& session, const plan::PixelBatch& batch, internal::Storage& planes);
 
  private:
   /// Floats that are uploaded only when they change.

@@ -7,8 +7,6 @@
 #include <numeric>
 #include <utility>
 
-#include "src/core/access.hpp"
-
 namespace infer::gpu {
 namespace {
 
@@ -18,27 +16,27 @@ constexpr int kMostStreams = 4;
 /// Whether independent branches are worth running side by side. That takes an arena in which no
 /// memory is used twice, as reuse would chain them together again. The kernels of a graph that is
 /// too large for this fill the card one at a time.
-bool MayBranch(const plan::Graph& graph, std::size_t value_bytes, std::size_t card_bytes) {
+bool MayBranch(const plan::Graph& graph, std::size_t card_bytes) {
   constexpr std::size_t kMostBytes = std::size_t{128} << 20;
   constexpr std::size_t kMostOps = 1500;
   std::size_t bytes = 0;
   bool forks = false;
   std::vector<int> readers(graph.values.size());
   for (const plan::Op& op : graph.ops) {
-    if (op.output != plan::kNoValue && !op.is<plan::View>() && !op.is<plan::Concat>())
-      bytes += graph.values[op.output].size() * value_bytes;
+    if (op.output != plan::kNoValue && !op.is<plan::View, plan::Concat, plan::Restore>())
+      bytes += graph.values[op.output].bytes();
     if (op.is<plan::Convolution>() || op.is<plan::Pooling>()) forks |= ++readers[op.inputs[0]] > 1;
   }
   return forks && graph.ops.size() <= kMostOps && bytes <= std::min(kMostBytes, card_bytes / 32);
 }
 
 /// What a step needs on the GPU besides the arena and the scratch memory, if it has none of it yet.
-std::size_t OwnBytes(const plan::PlacedOp& op, std::size_t value_bytes) {
-  if (op.op.is<plan::Input>()) return (sizeof(float) + value_bytes) * op.output.size();
+std::size_t OwnBytes(const plan::PlacedOp& op) {
+  if (op.op.is<plan::Input>()) return sizeof(float) * op.output.size() + op.output.bytes();
   if (op.op.is<plan::Output>()) return sizeof(float) * op.inputs[0].size();
   const auto* convolution = std::get_if<plan::Convolution>(&op.op.primitive);
   if (convolution == nullptr) return 0;
-  return value_bytes * op.inputs[0].c / convolution->groups * op.output.c *
+  return op.output.element_bytes() * op.inputs[0].c / convolution->groups * op.output.c *
          convolution->window.y.kernel * convolution->window.x.kernel;
 }
 
@@ -54,23 +52,22 @@ double FastestReplay(Stream& stream, Recording& recording) {
 Program::Program(plan::Graph graph, Backend& backend)
     : backend_(backend),
       session_(*backend.session()),
-      may_branch_(MayBranch(graph, backend.value_bytes(), session_.card().info().memory_bytes)) {
+      may_branch_(MayBranch(graph, session_.card().info().memory_bytes)) {
   // A library writes its result before our kernel adds the residual.
   plan::PlacedGraph placed =
       plan::Place(std::move(graph), plan::Residuals::kKeep, {},
                   may_branch_ ? plan::Reuse::kNone : plan::Reuse::kByLifetime);
-  footprint_ = {.arena = placed.arena_size * backend.value_bytes(),
-                .saved = placed.saved_size * backend.value_bytes()};
-  for (plan::PlacedOp& op : placed.ops)
-    steps_.emplace_back(std::move(op), backend.value_bytes() == 2);
+  footprint_ = {.arena = placed.arena_bytes, .saved = placed.saved_bytes};
+  saved_ = std::move(placed.saved);
+  for (plan::PlacedOp& op : placed.ops) steps_.emplace_back(std::move(op));
   VLOG(1) << "planned " << steps_.size() << " steps for GPU " << session_.ordinal()
           << " in an arena of " << footprint_.arena << " bytes";
 }
 
-std::vector<plan::StepSummary> Program::Summary() const {
-  std::vector<plan::StepSummary> summary;
+std::vector<PlanSummary::Step> Program::Summary() const {
+  std::vector<PlanSummary::Step> summary;
   summary.reserve(steps_.size());
-  for (const Step& step : steps_) summary.push_back(step.op().Summary(step.method()));
+  for (const Step& step : steps_) summary.push_back(step.Summary());
   return summary;
 }
 
@@ -90,7 +87,7 @@ void Program::ChooseMethods() {
   std::size_t promised = 0;
   for (std::size_t i = 0; i < steps_.size(); ++i) {
     if (i >= chosen_ || !steps_[i].op().op.is<plan::Convolution>())
-      promised += OwnBytes(steps_[i].op(), backend_.value_bytes());
+      promised += OwnBytes(steps_[i].op());
   }
   const plan::Buffer& arena = backend_.arena_;
   for (; chosen_ < steps_.size(); ++chosen_) {
@@ -101,8 +98,7 @@ void Program::ChooseMethods() {
                   .scratch_bytes = scratch,
                   .promised_bytes = promised + scratch - backend_.scratch_.bytes()});
     footprint_.scratch = std::max(footprint_.scratch, step.scratch_bytes());
-    if (step.op().op.is<plan::Convolution>())
-      promised -= OwnBytes(step.op(), backend_.value_bytes());
+    if (step.op().op.is<plan::Convolution>()) promised -= OwnBytes(step.op());
   }
   backend_.chooser_.Save();
 }
@@ -147,10 +143,12 @@ void Program::Run(const plan::Bindings& bindings, std::vector<double>* seconds) 
 void Program::Bind(const plan::Bindings& bindings) {
   frame_.inputs.clear();
   frame_.outputs.clear();
-  for (SyncedMemory* input : bindings.inputs) frame_.inputs.push_back(input->gpu_data());
-  for (SyncedMemory* output : bindings.outputs) {
-    internal::Access::Discard(*output);
-    frame_.outputs.push_back(output->mutable_gpu_data());
+  const std::shared_ptr<internal::DeviceMemory> gpu = backend_.session();
+  for (const auto& [blob, saved] : bindings.inputs)
+    frame_.inputs.push_back(blob != nullptr ? blob->gpu_data(gpu) : saved);
+  for (internal::Storage* output : bindings.outputs) {
+    output->Discard();
+    frame_.outputs.push_back(output->mutable_gpu_data(gpu));
   }
   frame_.saved = bindings.saved;
   frame_.arena = backend_.arena_.data();

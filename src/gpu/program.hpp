@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -15,8 +16,9 @@ class Program final : public plan::Program {
  public:
   Program(plan::Graph graph, Backend& backend);
 
-  std::vector<plan::StepSummary> Summary() const override;
+  std::vector<PlanSummary::Step> Summary() const override;
   plan::Footprint footprint() const override { return footprint_; }
+  plan::SavedValue saved(plan::ValueId value) const override { return saved_.at(value); }
   void Prepare() override;
   void Run(const plan::Bindings& bindings, std::vector<double>* seconds) override;
 
@@ -41,6 +43,7 @@ class Program final : public plan::Program {
   std::vector<Step> steps_;
   std::size_t chosen_ = 0;  // The steps that have their methods.
   plan::Footprint footprint_;
+  std::map<plan::ValueId, plan::SavedValue> saved_;
 
   std::vector<Turn> turns_;                   // For each step, or none if there is one stream.
   std::vector<std::size_t> scratch_offsets_;  // For each stream.

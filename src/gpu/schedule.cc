@@ -10,13 +10,14 @@ namespace {
 bool Overlap(const plan::Operand& a, const plan::Operand& b) {
   if (a.placement.space != b.placement.space) return false;
   if (a.placement.offset > b.placement.offset) return Overlap(b, a);
-  const std::size_t stride = a.placement.stride;
+  const std::size_t stride = a.placement.stride * a.element_bytes();
+  const std::size_t width = a.c * a.element_bytes();
   const std::size_t distance = b.placement.offset - a.placement.offset;
-  if (distance >= (a.pixels() - 1) * stride + a.c) return false;
-  if (a.placement.stride != b.placement.stride) return true;
+  if (distance >= (a.pixels() - 1) * stride + width) return false;
+  if (a.placement.stride != b.placement.stride || a.type != b.type) return true;
   // Slices of one wider value, such as the inputs of a Concat, interleave without touching.
-  const std::size_t channel = distance % stride;
-  return std::cmp_less(channel, a.c) || channel + b.c > stride;
+  const std::size_t start = distance % stride;
+  return start < width || start + b.c * b.element_bytes() > stride;
 }
 
 bool AnyOverlap(const std::vector<plan::Operand>& some, const std::vector<plan::Operand>& others) {
@@ -29,7 +30,7 @@ bool AnyOverlap(const std::vector<plan::Operand>& some, const std::vector<plan::
 struct Accesses {
   explicit Accesses(const plan::PlacedOp& placed) {
     const plan::Op& op = placed.op;
-    if (op.is<plan::Concat>() || op.is<plan::View>()) {
+    if (op.is<plan::Concat, plan::Save, plan::View>()) {
       for (const auto& [from, to] : placed.Moves()) {
         reads.push_back(from);
         writes.push_back(to);

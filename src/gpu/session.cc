@@ -33,11 +33,9 @@ Session::Work::Work(Session& session, bool timed) : session_(session), pending_(
     session.working_ = true;
     session.timed_ = timed;
   }
-  before_ = std::exchange(active(), session.shared_from_this());
 }
 
 Session::Work::~Work() {
-  active() = std::move(before_);
   try {
     Finish();
   } catch (const std::exception& error) {

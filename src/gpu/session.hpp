@@ -21,7 +21,7 @@ struct Traffic {
 /// One Net's use of a GPU: its stream, and the way of its blobs there and back.
 class Session final : public internal::DeviceMemory, public std::enable_shared_from_this<Session> {
  public:
-  /// While one lives, the calling thread's work goes to the session's stream. They may nest.
+  /// While one lives, work is queued on the session's stream without being awaited. They may nest.
   class Work {
    public:
     explicit Work(Session& session, bool timed = false);
@@ -34,7 +34,6 @@ class Session final : public internal::DeviceMemory, public std::enable_shared_f
 
    private:
     Session& session_;
-    std::shared_ptr<DeviceMemory> before_;
     bool pending_;  // The outermost, and not finished.
   };
 

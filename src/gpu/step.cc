@@ -8,6 +8,12 @@
 
 namespace infer::gpu {
 
+PlanSummary::Step Step::Summary() const {
+  PlanSummary::Step summary = op_.Summary(method());
+  summary.is_fallback = std::ranges::any_of(chosen_, &Chosen::is_fallback);
+  return summary;
+}
+
 std::string Step::method() const {
   if (op_.op.is<plan::Input>()) return "input";
   if (op_.op.is<plan::Output>()) return "output";
@@ -23,7 +29,7 @@ std::size_t Step::scratch_bytes() const {
 void Step::Prepare(Session& session, Chooser& chooser, const Room& room) {
   tables_ = Tables(session.card(), op_);
   chosen_.clear();  // An earlier try may have run out of memory.
-  for (const Kernel& kernel : KernelsOf(op_, tables_, half_, nullptr)) {
+  for (const Kernel& kernel : KernelsOf(op_, tables_, nullptr)) {
     const auto* operation = std::get_if<Operation>(&kernel);
     if (operation == nullptr) continue;
     chosen_.push_back(chooser.Choose(*operation, room));
@@ -35,7 +41,7 @@ void Step::Prepare(Session& session, Chooser& chooser, const Room& room) {
 void Step::PutWeights(Session& session, const ConvolveKernel& op, const Method& method) {
   filters_ = PutFilters(session, op_, op, method.filter_layout());
   stored_bias_ = tables_.bias;
-  if (!half_ || !tables_.bias) return;
+  if (!op.out.half || !tables_.bias) return;
   const std::shared_ptr<void> halves = session.card().AllocateRaw(sizeof(Half) * op.channels);
   ConvertBias(session.stream(), op, halves.get());
   stored_bias_ = halves;
@@ -43,7 +49,7 @@ void Step::PutWeights(Session& session, const ConvolveKernel& op, const Method& 
 
 void Step::Enqueue(Stream& stream, const Frame& frame, void* scratch) const {
   auto chosen = chosen_.begin();
-  for (Kernel& kernel : KernelsOf(op_, tables_, half_, &frame)) {
+  for (Kernel& kernel : KernelsOf(op_, tables_, &frame)) {
     auto* operation = std::get_if<Operation>(&kernel);
     if (operation == nullptr) {
       stream.Launch(kernel);

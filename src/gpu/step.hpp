@@ -13,11 +13,12 @@ namespace infer::gpu {
 /// One op on the GPU: its kernels, each with the method that was chosen for it.
 class Step {
  public:
-  Step(plan::PlacedOp op, bool half) : op_(std::move(op)), half_(half) {}
+  explicit Step(plan::PlacedOp op) : op_(std::move(op)) {}
 
   const plan::PlacedOp& op() const { return op_; }
 
-  // Both are known after Prepare.
+  // These are known after Prepare.
+  PlanSummary::Step Summary() const;
   std::string method() const;
   std::size_t scratch_bytes() const;
 
@@ -35,7 +36,6 @@ class Step {
   void PutWeights(Session& session, const ConvolveKernel& op, const Method& method);
 
   plan::PlacedOp op_;
-  bool half_;
   Tables tables_;
   std::vector<std::shared_ptr<const Chosen>> chosen_;  // For each kernel that is an Operation.
   std::shared_ptr<const void> filters_;

@@ -181,6 +181,25 @@ std::string NameAndPlace(const GpuInfo& gpu) {
 
 }  // namespace gpu
 
+GpuSurvey SurveyGpus() {
+  const auto survey = gpu::Survey::Take();
+  const gpu::About& about = survey.about;
+  GpuSurvey result{.visible_devices = survey.visible.Meaning(),
+                   .device_order = gpu::DeviceOrderMeaning(gpu::GetEnv("CUDA_DEVICE_ORDER")),
+                   .gpus = survey.gpus};
+  if (survey.module.driver != nullptr) {
+    result.build = {survey.module.path, about.stand_in, gpu::CudaVersion(about.runtime),
+                    about.cudnn,        about.cublas,   about.architectures};
+  }
+  if (about.driver > 0) result.driver_cuda = gpu::CudaVersion(about.driver);
+  if (survey.gpus.empty()) result.problems.push_back(survey.WhyNoGpus());
+  for (const GpuInfo& gpu : survey.gpus) {
+    if (const std::string why = survey.WhyTooOld(gpu); !why.empty())
+      result.problems.push_back(fmt::format("GPU {} cannot be used: {}", gpu.ordinal, why));
+  }
+  return result;
+}
+
 std::vector<GpuInfo> ListGpus() {
   const auto survey = gpu::Survey::Take();
   if (survey.gpus.empty()) throw Error("there is no GPU to use: " + survey.WhyNoGpus());

@@ -6,25 +6,23 @@
 #include <utility>
 
 #include "src/core/errors.hpp"
+#include "src/core/thread_pool.hpp"
 #include "src/format/file.hpp"
 #include "src/net/engine.hpp"
-#include "src/net/registry.hpp"
-#include "src/net/splits.hpp"
+#include "src/net/run/pixels.hpp"
+#include "src/net/weights/weight_files.hpp"
 
 namespace infer {
 namespace {
 
-std::unique_ptr<internal::Engine> NewEngine(std::string_view prototxt, const std::string& origin,
-                                            const NetOptions& options) {
-  auto model = std::make_shared<const format::Model>(
-      internal::InsertSplits(format::ParseModel(prototxt, origin, options.level, options.stages)));
-  return std::make_unique<internal::Engine>(model, internal::FindFactories(*model), options,
-                                            cpu::ChooseIsa());
+Net Parse(std::string_view prototxt, const std::string& origin, const NetOptions& options) {
+  return internal::NewNet(format::ParseModel(prototxt, origin, options.level, options.stages),
+                          options);
 }
 
 [[noreturn]] void FailUnknown(const internal::Engine& engine, std::string_view kind,
                               std::string_view name, const std::vector<std::string>& names) {
-  throw Error(fmt::format(R"({} has no {} "{}"{})", engine.model().origin, kind, name,
+  throw Error(fmt::format(R"({} has no {} "{}"{})", engine.model->origin, kind, name,
                           internal::DidYouMean(name, names)));
 }
 
@@ -40,7 +38,7 @@ std::string RunReport::Describe() const {
 }
 
 Net::Net(const std::filesystem::path& model, const NetOptions& options)
-    : Net(NewEngine(format::ReadPrototxt(model).bytes(), model.string(), options)) {}
+    : Net(Parse(format::ReadPrototxt(model).bytes(), model.string(), options)) {}
 
 Net::Net(const std::filesystem::path& model, const std::filesystem::path& weights,
          const NetOptions& options)
@@ -50,7 +48,7 @@ Net::Net(const std::filesystem::path& model, const std::filesystem::path& weight
 
 Net Net::FromMemory(std::string_view model, std::span<const std::byte> weights,
                     const NetOptions& options) {
-  Net net(NewEngine(model, "<prototxt>", options));
+  Net net = Parse(model, "<prototxt>", options);
   if (!weights.empty()) net.CopyTrainedLayersFrom(weights);
   return net;
 }
@@ -61,57 +59,89 @@ Net& Net::operator=(Net&& other) noexcept = default;
 Net::~Net() = default;
 
 void Net::CopyTrainedLayersFrom(const std::filesystem::path& weights) {
-  engine_->weights().Load(weights);
+  internal::LoadWeights(weights, engine_->weights, engine_->runtime.pool());
 }
 
 void Net::CopyTrainedLayersFrom(std::span<const std::byte> weights) {
-  engine_->weights().Load({reinterpret_cast<const char*>(weights.data()), weights.size()},
-                          "<caffemodel>");
+  internal::LoadWeights({reinterpret_cast<const char*>(weights.data()), weights.size()},
+                        "<caffemodel>", engine_->weights, engine_->runtime.pool());
 }
 
-void Net::ShareTrainedLayersWith(const Net& source) { engine_->ShareWeightsOf(*source.engine_); }
+void Net::ShareTrainedLayersWith(const Net& source) {
+  if (&source != this) internal::ShareWeights(source, *this);
+}
 
 std::vector<std::string> Net::layers_without_weights() const {
-  return engine_->weights().Missing(0, layers().size());
+  return engine_->weights.Missing(0, layers().size());
 }
 
 void Net::SaveWeights(const std::filesystem::path& file) const {
-  engine_->weights().Save(name(), file);
+  internal::SaveWeights(engine_->weights, name(), file);
 }
 
-Net Net::Clone() const { return Net(engine_->Clone()); }
+Net Net::Clone() const { return internal::CloneNet(*this, engine_->runtime.options()); }
 
-void Net::Reshape() { engine_->Reshape(); }
+void Net::Reshape() { engine_->runner.Reshape(); }
 
-void Net::Prepare() { engine_->Prepare(); }
+void Net::Prepare() { engine_->runner.Prepare(); }
 
 void Net::SetInputPixels(const Pixels& pixels, std::size_t input) {
-  engine_->SetInputPixels(pixels, input);
+  const std::string& origin = engine_->model->origin;
+  const std::vector<std::string>& names = input_names();
+  if (input >= names.size()) {
+    throw Error(fmt::format("{} has no input {}: its inputs are {}", origin, input,
+                            internal::QuotedList(names)));
+  }
+  engine_->runtime.Select();
+  const internal::BlobMemory& memory = *engine_->wiring.first_by_name.at(names[input])->memory;
+  internal::At(fmt::format(R"({}: input "{}")", origin, names[input]), [&] {
+    const plan::PixelBatch batch = internal::CheckPixels(pixels, memory.blob());
+    if (memory.blob().count() == 0) return;
+    engine_->runtime.backend()->WritePixels(batch, memory.storage());
+    engine_->runner.blobs().pins(memory).Fill(memory.storage());
+  });
 }
 
 const std::vector<Blob*>& Net::Forward() {
-  engine_->Forward();
+  engine_->runner.Forward({});
   return output_blobs();
 }
 
 bool Net::ForwardUnlessCancelled(const std::function<bool()>& cancelled) {
-  return engine_->Forward(nullptr, {&cancelled});
+  return engine_->runner.Forward({cancelled ? &cancelled : nullptr});
 }
 
-void Net::ForwardFromTo(int start, int end) { engine_->ForwardFromTo(start, end); }
+void Net::ForwardFromTo(int start, int end) { engine_->runner.ForwardFromTo(start, end, {}); }
 
-float Net::loss() const { return engine_->Loss(); }
-
-const std::vector<Blob*>& Net::input_blobs() const { return engine_->wiring().inputs.blobs; }
-const std::vector<std::string>& Net::input_names() const { return engine_->wiring().inputs.names; }
-const std::vector<Blob*>& Net::output_blobs() const { return engine_->wiring().outputs.blobs; }
-const std::vector<std::string>& Net::output_names() const {
-  return engine_->wiring().outputs.names;
+bool Net::ForwardUnlessCancelled(const std::function<bool()>& cancelled, int start, int end) {
+  return engine_->runner.ForwardFromTo(start, end, {cancelled ? &cancelled : nullptr});
 }
-const std::vector<std::string>& Net::blob_names() const { return engine_->wiring().names; }
+
+StepTimes Net::ForwardTimed() {
+  StepTimes times;
+  engine_->runner.Forward({}, &times);
+  return times;
+}
+
+PlanSummary Net::SummarizePlan() {
+  PlanSummary summary{.instruction_set = std::string(cpu::Name(engine_->runtime.hardware().isa)),
+                      .parameters = engine_->weights.parameter_count()};
+  engine_->runner.Summarize(summary);
+  for (const internal::BlobMemory& memory : engine_->wiring.memories)
+    summary.blob_bytes += sizeof(float) * memory.blob().count();
+  return summary;
+}
+
+float Net::loss() const { return engine_->runner.Loss(); }
+
+const std::vector<Blob*>& Net::input_blobs() const { return engine_->wiring.inputs.blobs; }
+const std::vector<std::string>& Net::input_names() const { return engine_->wiring.inputs.names; }
+const std::vector<Blob*>& Net::output_blobs() const { return engine_->wiring.outputs.blobs; }
+const std::vector<std::string>& Net::output_names() const { return engine_->wiring.outputs.names; }
+const std::vector<std::string>& Net::blob_names() const { return engine_->wiring.names; }
 
 Params Net::input_transform(std::size_t input) const {
-  for (const internal::Node& node : engine_->wiring().nodes) {
+  for (const internal::Node& node : engine_->wiring.nodes) {
     if (!node.is_input()) continue;
     if (input < node.tops().size()) return node.spec().NewParams().block("transform_param");
     input -= node.tops().size();
@@ -120,15 +150,15 @@ Params Net::input_transform(std::size_t input) const {
 }
 
 bool Net::has_blob(std::string_view name) const {
-  return engine_->wiring().first_by_name.contains(name);
+  return engine_->wiring.first_by_name.contains(name);
 }
 
 Blob* Net::blob_by_name(std::string_view name) const {
   if (!has_blob(name)) FailUnknown(*engine_, "blob", name, blob_names());
-  return &engine_->wiring().first_by_name.find(name)->second->blob;
+  return &engine_->wiring.first_by_name.find(name)->second->blob;
 }
 
-const std::vector<Layer*>& Net::layers() const { return engine_->wiring().layers; }
+const std::vector<Layer*>& Net::layers() const { return engine_->wiring.layers; }
 
 bool Net::has_layer(std::string_view name) const {
   return std::ranges::find(layers(), name, &Layer::name) != layers().end();
@@ -142,10 +172,18 @@ Layer* Net::layer_by_name(std::string_view name) const {
   FailUnknown(*engine_, "layer", name, names);
 }
 
-const std::string& Net::name() const { return engine_->model().name; }
-Device Net::device() const { return engine_->runtime().device(); }
-RunReport Net::report() const { return engine_->Report(); }
-int Net::threads() const { return engine_->runtime().threads(); }
-void Net::set_threads(int threads) { engine_->runtime().set_threads(threads); }
+Tops Net::tops(std::size_t layer) const {
+  if (layer >= layers().size()) {
+    throw Error(fmt::format("{} has no layer {}: it has {} layers", engine_->model->origin, layer,
+                            layers().size()));
+  }
+  return engine_->wiring.nodes[layer].top_blobs();
+}
+
+const std::string& Net::name() const { return engine_->model->name; }
+Device Net::device() const { return engine_->runtime.device(); }
+RunReport Net::report() const { return engine_->runner.Report(); }
+int Net::threads() const { return engine_->runtime.pool().threads(); }
+void Net::set_threads(int threads) { engine_->runtime.set_threads(threads); }
 
 }  // namespace infer

@@ -8,17 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "infer/synced_memory.hpp"
+#include "infer/net.hpp"
+#include "src/core/storage.hpp"
 #include "src/plan/graph.hpp"
 
 namespace infer::plan {
-
-/// One step of a Program, for reports.
-struct StepSummary {
-  std::string method;
-  std::vector<int> layers;
-  double multiply_adds = 0;  // Those of the direct method, whichever is used.
-};
 
 /// In bytes.
 struct Footprint {
@@ -35,15 +29,27 @@ struct Cancellation {
   const std::function<bool()>* cancelled = nullptr;
 
   void ThrowIfRequested() const {
-    if (cancelled != nullptr && *cancelled && (*cancelled)()) throw Cancelled();
+    if (cancelled != nullptr && (*cancelled)()) throw Cancelled();
   }
+};
+
+/// A value in a run's saved memory. It has no gaps.
+struct SavedValue {
+  Value value{};
+  std::size_t offset = 0;
 };
 
 /// The caller's part in one run.
 struct Bindings {
-  std::span<SyncedMemory* const> inputs;  // None, to run again on what `saved` holds.
-  std::span<SyncedMemory* const> outputs;
-  void* saved;
+  /// The blob of an Input, or else the address of a Restore.
+  struct Source {
+    internal::Storage* blob = nullptr;
+    const void* saved = nullptr;
+  };
+
+  std::span<const Source> inputs;
+  std::span<internal::Storage* const> outputs;
+  void* saved = nullptr;
   Cancellation cancellation{};  // A GPU queues a whole program at once, and does not ask.
 };
 
@@ -64,8 +70,11 @@ class Program {
  public:
   virtual ~Program() = default;
 
-  virtual std::vector<StepSummary> Summary() const = 0;
+  virtual std::vector<PlanSummary::Step> Summary() const = 0;
   virtual Footprint footprint() const = 0;
+
+  /// Where a run leaves the result of an Input or a Save.
+  virtual SavedValue saved(ValueId value) const = 0;
 
   /// Packs weights and grows the back end's memory, if that is still to do. Apart from compiling,
   /// so that a plan can be described without it.
@@ -75,10 +84,15 @@ class Program {
   virtual void Run(const Bindings& bindings, std::vector<double>* seconds) = 0;
 };
 
-/// Runs one Net's programs on one device, one after another and in the same arena.
+/// All that a Net knows of a device. It runs that Net's programs one after another, in one arena.
 class Backend {
  public:
   virtual ~Backend() = default;
+
+  virtual Device device() const = 0;
+
+  /// The CPU threads that it uses. A program runs only while this is what it was compiled for.
+  virtual int threads() const = 0;
 
   virtual std::unique_ptr<Program> Compile(Graph graph) = 0;
 
@@ -89,7 +103,20 @@ class Backend {
   virtual void Trim() = 0;
 
   /// Overwrites `planes`, on this device, with a batch that is not empty.
-  virtual void WritePixels(const PixelBatch& batch, SyncedMemory& planes) = 0;
+  virtual void WritePixels(const PixelBatch& batch, internal::Storage& planes) = 0;
+
+  /// Calls `forward`, which runs the stages of one Forward, and waits for all that they queued.
+  virtual void RunForward(const std::function<void()>& forward, bool timed) = 0;
+
+  /// Runs a layer's own forward for this device, and returns the device that it then used.
+  virtual Device RunLayer(Layer& layer, Bottoms bottom, Tops top) = 0;
+
+  /// Copies the values, without taking them off this device. The two have one shape.
+  virtual void Copy(const Blob& from, Blob& to) = 0;
+
+  // These two add what the back end knows of the last Forward.
+  virtual void Report(RunReport& /*report*/) const {}
+  virtual void Report(StepTimes& /*times*/) const {}
 };
 
 /// Memory of a back end that is allocated anew, without its contents, when more is needed.

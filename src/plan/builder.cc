@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <numeric>
 
+#include "src/core/allocate.hpp"
 #include "src/core/budget.hpp"
 #include "src/core/limits.hpp"
 
@@ -55,74 +57,136 @@ struct TableBytes {
 
 }  // namespace
 
-Tensor Builder::Import(const Shape& shape, int slot) {
-  return {shape, Add(Input{slot}, {}, ExtentOf(shape))};
+Builder::Builder(ConstantOf constant_of) : constant_of_(std::move(constant_of)) {
+  static std::atomic<std::uint64_t> builders;
+  serial_ = ++builders;
+}
+
+Tensor Builder::Input(const Shape& shape) {
+  return Wrap(shape, Append(plan::Input{inputs_++}, {}, ExtentOf(shape)));
+}
+
+Tensor Builder::Restore(const Shape& shape, const Value& value) {
+  const ValueId restored = Append(plan::Restore{inputs_++}, {}, value);
+  graph_.values[restored] = value;
+  return Wrap(shape, restored);
+}
+
+Tensor Builder::Unassigned(const Shape& shape) {
+  Tensor tensor;
+  tensor.shape_ = shape;
+  return tensor;
+}
+
+Tensor Builder::Wrap(const Shape& shape, ValueId value) const {
+  Tensor tensor = Unassigned(shape);
+  tensor.value_ = value;
+  tensor.builder_ = serial_;
+  return tensor;
+}
+
+ValueId Builder::ValueOf(const Tensor& x) const {
+  if (!IsAssigned(x)) throw Error("a Tensor is used before anything was assigned to it");
+  if (x.builder_ != serial_) throw Error("a Tensor is used that an earlier call of Lower made");
+  return x.value_;
+}
+
+std::shared_ptr<Constant> Builder::Weights(const Blob& blob) const {
+  if (std::shared_ptr<plan::Constant> weight = constant_of_(blob)) return weight;
+  const std::shared_ptr<float> copy = internal::AllocateFloats(blob.count());
+  std::ranges::copy(blob.cpu_span(), copy.get());
+  return std::make_shared<plan::Constant>(copy);
+}
+
+Tensor Builder::ReadState(const Blob& state) {
+  states_.push_back({&state, layer_});
+  return Input(state.shape());
+}
+
+void Builder::WriteState(const Blob& state, const Tensor& next) {
+  std::ranges::find(states_, &state, &State::blob)->next = ValueOf(next);
+}
+
+const std::vector<float>* Builder::LiteralValues(const Tensor& x) const {
+  const auto* literal = std::get_if<plan::Literal>(&graph_.ops[ValueOf(x)].primitive);
+  return literal != nullptr ? &literal->values : nullptr;
 }
 
 Tensor Builder::Literal(const Shape& shape, std::vector<float> values) {
   const Extent extent{.c = static_cast<int>(values.size())};
-  return {shape, Add(plan::Literal{std::move(values)}, {}, extent)};
+  return Wrap(shape, Append(plan::Literal{std::move(values)}, {}, extent));
 }
 
 Tensor Builder::Resize(const Tensor& x, const Resample& resample) {
-  const Shape out = {x.shape[0], x.shape[1], static_cast<int>(resample.rows.size()),
+  const Shape out = {x.shape()[0], x.shape()[1], static_cast<int>(resample.rows.size()),
                      static_cast<int>(resample.columns.size())};
-  return {out, Add(resample, {Convert(x.value, ExtentOf(x.shape))}, ExtentOf(out))};
+  return Wrap(out, Append(resample, {InLayout(ValueOf(x), ExtentOf(x.shape()))}, ExtentOf(out)));
 }
 
-Tensor Builder::Convolve(const Tensor& x, Convolution convolution, const Shape& out) {
-  return {out, Add(std::move(convolution), {Convert(x.value, ExtentOf(x.shape))}, ExtentOf(out))};
+Tensor Builder::Convolve(const Tensor& x, plan::Convolution convolution, const Shape& out) {
+  return Wrap(out, Append(std::move(convolution), {InLayout(ValueOf(x), ExtentOf(x.shape()))},
+                          ExtentOf(out)));
 }
 
 Tensor Builder::Pool(const Tensor& x, const Pooling& pooling, const Shape& out) {
-  return {out, Add(pooling, {Convert(x.value, ExtentOf(x.shape))}, ExtentOf(out))};
+  return Wrap(out, Append(pooling, {InLayout(ValueOf(x), ExtentOf(x.shape()))}, ExtentOf(out)));
 }
 
 Tensor Builder::LocateMaxima(const Tensor& x, const Window& window, const Shape& out) {
-  return {out, Add(Locate{window}, {Convert(x.value, ExtentOf(x.shape))}, ExtentOf(out))};
+  return Wrap(out,
+              Append(Locate{window}, {InLayout(ValueOf(x), ExtentOf(x.shape()))}, ExtentOf(out)));
 }
 
 Tensor Builder::Scatter(const Tensor& x, const Tensor& indices, const plan::Scatter& scatter,
                         const Shape& out) {
   constexpr int kExactFloats = 1 << 24;  // A higher index may be rounded out of its window.
-  const Extent from = ExtentOf(x.shape);
+  const Extent from = ExtentOf(x.shape());
   const Extent to = ExtentOf(out);
-  const std::vector inputs = {Convert(x.value, from), Convert(indices.value, from)};
-  const Op& maker = graph_.ops[inputs[1]];  // So far, op i makes value i.
+  const std::vector inputs = {InLayout(ValueOf(x), from), InLayout(ValueOf(indices), from)};
+  const Op& maker = graph_.ops[inputs[1]];
   const auto* locate = std::get_if<Locate>(&maker.primitive);
-  if (locate == nullptr || graph_.values[maker.inputs[0]] != to || to.area() > kExactFloats) {
-    return {out, Add(scatter, inputs, to)};
+  if (locate == nullptr || graph_.values[maker.inputs[0]] != Value{to} ||
+      to.area() > kExactFloats) {
+    return Wrap(out, Append(scatter, inputs, to));
   }
   Unpool unpool{Covering(locate->window.y, from.h, to.h), Covering(locate->window.x, from.w, to.w)};
-  return {out, Add(std::move(unpool), inputs, to)};
+  return Wrap(out, Append(std::move(unpool), inputs, to));
 }
 
 Tensor Builder::RnnCell(std::span<const Tensor> inputs, const Shape& out) {
   std::vector<ValueId> values;
   for (const Tensor& input : inputs) values.push_back(WithChannels(input, {}));
-  return {out, Add(Cell{}, std::move(values), ExtentOf(out))};
+  return Wrap(out, Append(Cell{}, std::move(values), ExtentOf(out)));
 }
 
 Tensor Builder::PerChannel(const Tensor& x, Axes channels, Primitive primitive,
                            Activation activation) {
   const ValueId in = WithChannels(x, channels);
-  return {x.shape, Add(std::move(primitive), {in}, graph_.values[in], std::move(activation))};
+  return Wrap(x.shape(),
+              Append(std::move(primitive), {in}, graph_.values[in], std::move(activation)));
 }
 
-Tensor Builder::Map(const Tensor& x, Activation activation, float scale, float bias) {
-  const Extent extent = graph_.values[x.value];
-  ValueId value = x.value;
-  if (scale != 1 || bias != 0) {
-    value = Add(Affine{std::vector(extent.c, scale), std::vector(extent.c, bias)}, {value}, extent);
-  }
-  if (activation.kind == Activation::Kind::kNone) return {x.shape, value};
-  if (!activation.slopes.empty()) activation.slopes = std::vector(extent.c, activation.slopes[0]);
-  return {x.shape, Add(Affine{}, {value}, extent, std::move(activation))};
+Tensor Builder::PerValue(const Tensor& x, Primitive primitive, Activation activation) {
+  const ValueId in = ValueOf(x);
+  return Wrap(x.shape(),
+              Append(std::move(primitive), {in}, graph_.values[in], std::move(activation)));
+}
+
+Tensor Builder::Activate(const Tensor& x, Activation activation) {
+  if (!activation.slopes.empty())
+    activation.slopes = std::vector(graph_.values[ValueOf(x)].c, activation.slopes[0]);
+  return PerValue(x, Affine{}, std::move(activation));
+}
+
+Tensor Builder::ScaleAndShift(const Tensor& x, float scale, float shift) {
+  const int channels = graph_.values[ValueOf(x)].c;
+  if (scale == 1 && shift == 0) return x;
+  return PerValue(x, Affine{std::vector(channels, scale), std::vector(channels, shift)});
 }
 
 Tensor Builder::Combine(const Tensor& a, const Tensor& b, const Eltwise& eltwise) {
-  const Extent extent = graph_.values[a.value];
-  return {a.shape, Add(eltwise, {a.value, Convert(b.value, extent)}, extent)};
+  const Extent extent = graph_.values[ValueOf(a)];
+  return Wrap(a.shape(), Append(eltwise, {ValueOf(a), InLayout(ValueOf(b), extent)}, extent));
 }
 
 Tensor Builder::Broadcast(const Tensor& a, const Tensor& b, Axes axes, const Eltwise& eltwise) {
@@ -130,13 +194,13 @@ Tensor Builder::Broadcast(const Tensor& a, const Tensor& b, Axes axes, const Elt
   const bool per_picture = axes.first == 0 && axes.end == 2;
   const ValueId first = WithChannels(a, per_picture ? Axes{} : axes);
   const Extent extent = graph_.values[first];
-  const ValueId second = Convert(b.value, {.n = per_picture ? extent.n : 1, .c = extent.c});
-  return {a.shape, Add(eltwise, {first, second}, extent)};
+  const ValueId second = InLayout(ValueOf(b), {.n = per_picture ? extent.n : 1, .c = extent.c});
+  return Wrap(a.shape(), Append(eltwise, {first, second}, extent));
 }
 
-Tensor Builder::Permute(const Tensor& x, std::span<const int> order) {
+Tensor Builder::Reorder(const Tensor& x, std::span<const int> order) {
   // Storing some axes as channels moves them to the end. So each axis in turn is brought to its
-  // place by sending those before it there; from N, C, H, W to N, H, W, C nothing moves at all.
+  // position by sending those before it there; from N, C, H, W to N, H, W, C nothing moves at all.
   Tensor result = x;
   std::vector<int> axes(order.size());
   std::iota(axes.begin(), axes.end(), 0);
@@ -145,9 +209,9 @@ Tensor Builder::Permute(const Tensor& x, std::span<const int> order) {
     if (now == target) continue;
     const ValueId moved = WithChannels(result, {target, now});
     const Extent extent = graph_.values[moved];
-    result.value = Add(View{}, {moved}, {.n = extent.pixels(), .c = extent.c});
+    result.value_ = Append(View{}, {moved}, {.n = extent.pixels(), .c = extent.c});
     std::rotate(axes.begin() + target, axes.begin() + now, axes.end());
-    std::rotate(result.shape.begin() + target, result.shape.begin() + now, result.shape.end());
+    std::rotate(result.shape_.begin() + target, result.shape_.begin() + now, result.shape_.end());
   }
   return result;
 }
@@ -157,18 +221,29 @@ Tensor Builder::Join(std::span<const Tensor> parts, int axis, const Shape& out) 
   const Axes seam = SeamAxes(axis, out);
   std::vector<ValueId> inputs;
   for (const Tensor& part : parts) inputs.push_back(WithChannels(part, seam));
-  return {out, Add(Concat{}, std::move(inputs), ExtentOf(out, seam))};
+  return Wrap(out, Append(plan::Concat{}, std::move(inputs), ExtentOf(out, seam)));
+}
+
+/// Doubles as it goes, as there may be thousands of copies and each part of a join is a step.
+Tensor Builder::Repeat(const Tensor& x, int axis, int times) {
+  if (times == 1) return x;
+  std::vector parts(2, Repeat(x, axis, times / 2));
+  if (times % 2 == 1) parts.push_back(x);
+  Shape shape = x.shape();
+  shape[axis] *= times;
+  return Join(parts, axis, shape);
 }
 
 Tensor Builder::Cut(const Tensor& x, int axis, int offset, const Shape& out) {
-  if (out == x.shape) return x;
+  if (out == x.shape()) return x;
   const Axes seam = SeamAxes(axis, out);
   const int first_channel = offset * Count(out, axis + 1, seam.end);
-  return {out, Add(Slice{first_channel}, {WithChannels(x, seam)}, ExtentOf(out, seam))};
+  return Wrap(out,
+              Append(plan::Slice{first_channel}, {WithChannels(x, seam)}, ExtentOf(out, seam)));
 }
 
-ValueId Builder::Add(Primitive primitive, std::vector<ValueId> inputs, Extent extent,
-                     Activation activation) {
+ValueId Builder::Append(Primitive primitive, std::vector<ValueId> inputs, Extent extent,
+                        Activation activation) {
   if (graph_.ops.size() == limits::kPlanOps) {
     throw Error(
         fmt::format("the plan exceeds the limit of {} operations. Give a long sequence in parts",
@@ -178,37 +253,37 @@ ValueId Builder::Add(Primitive primitive, std::vector<ValueId> inputs, Extent ex
   table_bytes_ +=
       3 * (std::visit(TableBytes(), primitive) + std::span(activation.slopes).size_bytes());
   internal::RequireWithinLimit(table_bytes_, "the plan's tables");
-  conversions_.emplace_back();
+  layouts_.emplace_back();
   return graph_.Add({.primitive = std::move(primitive),
                      .inputs = std::move(inputs),
                      .activation = std::move(activation),
                      .layers = {layer_}},
-                    extent);
+                    {extent});
 }
 
-ValueId Builder::Convert(ValueId value, const Extent& to) {
+ValueId Builder::InLayout(ValueId value, const Extent& to) {
   const Extent from = graph_.values[value];
   if (from == to) return value;
-  for (const Conversion& made : conversions_[value]) {
+  for (const Layout& made : layouts_[value]) {
     if (made.extent == to) return made.value;
   }
   ValueId result = value;
   if (from.n == to.n && from.c == to.c) {
-    result = Add(View{}, {result}, to);
+    result = Append(View{}, {result}, to);
   } else {
     // Channels-first is the order that the two have in common.
-    if (!from.flat()) result = Add(Transpose{}, {result}, Planes(from));
-    result = Add(View{}, {result}, to.flat() ? to : Planes(to));
-    if (!to.flat()) result = Add(Transpose{}, {result}, to);
+    if (!from.flat()) result = Append(Transpose{}, {result}, Planes(from));
+    result = Append(View{}, {result}, to.flat() ? to : Planes(to));
+    if (!to.flat()) result = Append(Transpose{}, {result}, to);
   }
-  conversions_[value].push_back({to, result});
+  layouts_[value].push_back({to, result});
   return result;
 }
 
 ValueId Builder::WithChannels(const Tensor& x, Axes channels) {
-  const Extent wanted = ExtentOf(x.shape, channels);
-  const Extent& present = graph_.values[x.value];
-  return present.n == wanted.n && present.c == wanted.c ? x.value : Convert(x.value, wanted);
+  const Extent wanted = ExtentOf(x.shape(), channels);
+  const Extent& present = graph_.values[ValueOf(x)];
+  return present.n == wanted.n && present.c == wanted.c ? ValueOf(x) : InLayout(ValueOf(x), wanted);
 }
 
 }  // namespace infer::plan

@@ -35,11 +35,6 @@ Constant::Floats Constant::values() {
   return restored;
 }
 
-bool Constant::LiesAt(const float* memory) const {
-  const std::scoped_lock lock(Mutex());
-  return values_.lock().get() == memory;
-}
-
 void Constant::Relocate(Floats copy) {
   kept_ = std::move(copy);
   values_ = kept_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -22,8 +23,9 @@ class Constant {
   /// After ReleaseValues, they stay in memory only as long as someone holds them. Thread-safe.
   Floats values();
 
-  /// Whether the values lie at `memory`.
-  bool LiesAt(const float* memory) const;
+  /// Whether more than one Net has ever had it. Thread-safe.
+  bool shared() const { return shared_; }
+  void MarkShared() { shared_ = true; }
 
   /// Moves to an equal copy of the values. Only for a Constant that no other thread can reach.
   void Relocate(Floats copy);
@@ -42,6 +44,7 @@ class Constant {
     Memory packed;
   };
 
+  std::atomic<bool> shared_ = false;
   Floats kept_;
   std::weak_ptr<const float> values_;
   std::function<Floats()> restore_;

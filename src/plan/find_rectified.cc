@@ -1,9 +1,22 @@
 #include <algorithm>
+#include <exception>
 #include <vector>
 
 #include "src/plan/passes.hpp"
 
 namespace infer::plan {
+namespace {
+
+/// Tries the function on a few values.
+bool ZeroesNegatives(const Call& call) try {
+  float values[] = {-0.25F, -1, -4};
+  call.function(values, std::size(values), values);
+  return std::ranges::all_of(values, [](float value) { return value == 0; });
+} catch (const std::exception&) {
+  return false;  // It may well refuse values that its layer never meets.
+}
+
+}  // namespace
 
 std::vector<bool> FindRectified(const Graph& graph) {
   std::vector<bool> rectified(graph.values.size());
@@ -13,7 +26,9 @@ std::vector<bool> FindRectified(const Graph& graph) {
       rectified[op.output] =
           (op.activation.kind == Activation::Kind::kClip && op.activation.low == 0) ||
           op.activation.kind == Activation::Kind::kThreshold;
-    } else if (!op.is<Convolution>() && !op.is<Affine>() && !op.is<Softmax>()) {
+    } else if (const auto* call = std::get_if<Call>(&op.primitive)) {
+      rectified[op.output] = ZeroesNegatives(*call);
+    } else if (!op.is<Convolution, Affine, Softmax>()) {
       rectified[op.output] =
           std::ranges::any_of(op.inputs, [&](ValueId input) { return rectified[input]; });
     }

@@ -7,7 +7,7 @@ namespace {
 /// A convolution has no registers to spare for exponentials.
 bool CanApply(const Op& op, Activation::Kind kind) {
   const bool cheap = kind == Activation::Kind::kClip || kind == Activation::Kind::kLeaky;
-  return op.is<Affine>() || op.is<Eltwise>() || (op.is<Convolution>() && cheap);
+  return op.is<Affine, Eltwise>() || (op.is<Convolution>() && cheap);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -7,7 +9,7 @@
 
 namespace infer::plan {
 
-/// The size of a value: `n` pictures of `h` by `w` pixels, each of `c` adjacent floats.
+/// The size of a value: `n` pictures of `h` by `w` pixels, each of `c` adjacent elements.
 struct Extent {
   int n = 1;
   int h = 1;
@@ -24,6 +26,18 @@ struct Extent {
   bool operator==(const Extent&) const = default;
 };
 
+enum class Type { kFloat32, kFloat16 };
+
+/// An array that one op writes and others read.
+struct Value : Extent {
+  Type type = Type::kFloat32;
+
+  std::size_t element_bytes() const { return type == Type::kFloat16 ? 2 : 4; }
+  std::size_t bytes() const { return element_bytes() * size(); }
+
+  bool operator==(const Value&) const = default;
+};
+
 using ValueId = int;
 inline constexpr ValueId kNoValue = -1;
 
@@ -34,9 +48,19 @@ struct Op {
   Activation activation{};    // Only for Convolution, Affine and Eltwise.
   std::vector<int> layers{};  // The net's layers that this op stands for.
 
-  template <class P>
+  /// An op of one input, which counts towards `layer`.
+  static Op Unary(Primitive primitive, ValueId input, int layer) {
+    Op op;
+    op.primitive = std::move(primitive);
+    op.inputs = {input};
+    op.layers = {layer};
+    return op;
+  }
+
+  /// Whether it is any of these.
+  template <class... P>
   bool is() const {
-    return std::holds_alternative<P>(primitive);
+    return (std::holds_alternative<P>(primitive) || ...);
   }
 
   /// Null if the op is something else.
@@ -57,12 +81,12 @@ struct Op {
 
 /// Ops in the order in which they run. Each value is written once, and none is empty.
 struct Graph {
-  std::vector<Extent> values;
+  std::vector<Value> values;
   std::vector<Op> ops;
 
-  ValueId Add(Op op, const Extent& extent) {
+  ValueId Add(Op op, const Value& value) {
     op.output = static_cast<ValueId>(values.size());
-    values.push_back(extent);
+    values.push_back(value);
     ops.push_back(std::move(op));
     return ops.back().output;
   }

@@ -10,28 +10,29 @@
 namespace infer::plan {
 namespace {
 
-std::size_t WholeCacheLines(int floats) {
-  return (static_cast<std::size_t>(floats) + 15) / 16 * 16;
-}
+std::size_t WholeCacheLines(std::size_t bytes) { return (bytes + 63) / 64 * 64; }
 
 /// A value as a part of the value that owns its memory, which may be itself.
 struct Region {
   ValueId owner = kNoValue;
-  int offset = 0;
+  int offset = 0;  // In elements, as is the stride.
   int stride = 0;
 };
 
 std::vector<Region> FindRegions(const Graph& graph) {
   std::vector<Region> regions(graph.values.size());
   std::vector<bool> movable(graph.values.size());
+  std::vector<bool> is_input(graph.values.size());
   for (const Op& op : graph.ops) {
     if (op.is<Output>()) continue;
     regions[op.output] = {.owner = op.output, .stride = graph.values[op.output].c};
-    movable[op.output] = !op.is<Input>() && !op.is<Slice>() && !op.is<View>();
+    movable[op.output] = !op.is<Input, Restore, Slice, View>();
+    is_input[op.output] = op.is<Input>();
   }
-  // Backwards, so that a Concat has its own place before its inputs get theirs inside it.
+  // Backwards, so that a Concat has its own region before its inputs get theirs inside it.
   for (const Op& op : std::views::reverse(graph.ops)) {
-    if (!op.is<Concat>()) continue;
+    if (!op.is<Concat, Save>()) continue;
+    if (op.is<Save>() && is_input[op.inputs[0]]) regions[op.output] = regions[op.inputs[0]];
     Region next = regions[op.output];
     for (const ValueId input : op.inputs) {
       if (movable[input]) regions[input] = next;
@@ -55,9 +56,9 @@ std::vector<Region> FindRegions(const Graph& graph) {
   return regions;
 }
 
-/// The inputs that an op reads only at the place that it is about to write.
+/// The inputs that an op reads only at the element that it is about to write.
 std::span<const ValueId> OverwritableInputs(const Op& op, Residuals residuals) {
-  if (op.is<Affine>() || op.is<Eltwise>() || op.is<Expression>()) return op.inputs;
+  if (op.is<Affine, Eltwise, Expression, Call>()) return op.inputs;
   if (op.is<Convolution>() && residuals == Residuals::kOverwrite)
     return std::span(op.inputs).subspan(1);
   return {};
@@ -106,6 +107,11 @@ class Planner {
     for (const Op& op : graph.ops) {
       for (const ValueId input : op.inputs) BlockOf(input).last_use = &op;
       if (op.output != kNoValue) BlockOf(op.output).last_use = &op;
+      if (op.is<Input, Save>()) BlockOf(op.output).space = Placement::Space::kSaved;
+      if (const auto* restore = std::get_if<Restore>(&op.primitive)) {
+        BlockOf(op.output) = {
+            .placed = true, .space = Placement::Space::kRestored, .slot = restore->slot};
+      }
     }
   }
 
@@ -116,12 +122,13 @@ class Planner {
       if (op.output != kNoValue) {
         const Region& region = regions_[op.output];
         if (!piped_.empty() && piped_[op.output]) {
-          plan.values[op.output] = {Placement::Space::kPipe, 0, region.stride};
+          plan.values[op.output] = {.space = Placement::Space::kPipe, .stride = region.stride};
           continue;
         }
         Block& block = BlockOf(op.output);
         if (!block.placed) Place(block, op);
-        plan.values[op.output] = {block.space, block.offset + region.offset, region.stride};
+        const std::size_t within = region.offset * graph_.values[op.output].element_bytes();
+        plan.values[op.output] = {block.space, block.slot, block.offset + within, region.stride};
       }
       for (const ValueId input : reading_) {
         Block& block = BlockOf(input);
@@ -132,8 +139,8 @@ class Planner {
       }
       reading_.clear();
     }
-    plan.arena_size = arena_.size();
-    plan.saved_size = saved_.size();
+    plan.arena_bytes = arena_.size();
+    plan.saved_bytes = saved_.size();
     return plan;
   }
 
@@ -144,16 +151,16 @@ class Planner {
     bool placed = false;
     bool in_arena = false;  // Holds its range of the arena now.
     Placement::Space space = Placement::Space::kArena;
+    int slot = 0;
     std::size_t offset = 0;
   };
 
   Block& BlockOf(ValueId value) { return blocks_[regions_[value].owner]; }
 
   void Place(Block& block, const Op& op) {
-    const std::size_t size = WholeCacheLines(graph_.values[regions_[op.output].owner].size());
+    const std::size_t size = WholeCacheLines(graph_.values[regions_[op.output].owner].bytes());
     block.placed = true;
-    if (op.is<Input>()) {
-      block.space = Placement::Space::kSaved;
+    if (block.space == Placement::Space::kSaved) {
       block.offset = saved_.Take(size);
       return;
     }

@@ -6,7 +6,7 @@
 
 namespace infer::plan {
 
-/// Drops the ops that no Output depends on. Inputs stay, for later recomputation.
+/// Drops the ops that no Output or Save depends on. Inputs stay, for later recomputation.
 void RemoveDeadOps(Graph& graph);
 
 /// Folds an Affine into the Convolution or the Affine before it.
@@ -20,6 +20,11 @@ void FuseActivations(Graph& graph);
 
 /// Merges each run of element-wise ops that is a function of one value into an Expression.
 void FuseExpressions(Graph& graph);
+
+/// Stores values as fp16, but for the indices that a Locate makes, and for what reaches an Output,
+/// a Save or an index operand without any arithmetic: those may be integers that fp16 would round.
+/// Puts a Convert wherever an op needs another type than it is given.
+void UseHalfPrecision(Graph& graph);
 
 /// For each value, whether some of it comes from a ReLU by a way that keeps zeros. Only a hint.
 std::vector<bool> FindRectified(const Graph& graph);

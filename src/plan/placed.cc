@@ -13,7 +13,8 @@ std::vector<PlacedOp::Move> PlacedOp::Moves() const {
   int channel = 0;
   for (const Operand& from : inputs) {
     Operand to = from;
-    to.placement = output.placement.From(channel);
+    to.placement = output.placement;
+    to.placement.offset += channel * output.element_bytes();
     // A View that changes the channels reads its dense output as pixels of the input's width.
     if (op.is<View>() && from.c != output.c) to.placement.stride = from.c;
     if (to.placement != from.placement) moves.push_back({from, to});
@@ -22,8 +23,8 @@ std::vector<PlacedOp::Move> PlacedOp::Moves() const {
   return moves;
 }
 
-StepSummary PlacedOp::Summary(std::string method) const {
-  StepSummary summary{std::move(method), op.layers};
+PlanSummary::Step PlacedOp::Summary(std::string method) const {
+  PlanSummary::Step summary{std::move(method), op.layers};
   if (const auto* convolution = std::get_if<Convolution>(&op.primitive)) {
     const Extent& coarse = convolution->transposed ? inputs[0] : output;
     const int depth = (convolution->transposed ? output : inputs[0]).c / convolution->groups;
@@ -50,12 +51,13 @@ PlacedGraph Place(Graph graph, Residuals residuals, const std::vector<bool>& pip
   const auto operand = [&](ValueId value) {
     return value == kNoValue ? Operand{} : Operand{graph.values[value], memory.values[value]};
   };
-  PlacedGraph placed{{}, memory.arena_size, memory.saved_size};
+  PlacedGraph placed{{}, memory.arena_bytes, memory.saved_bytes};
   for (Op& op : graph.ops) {
-    const bool only_moves = op.is<Concat>() || op.is<Slice>() || op.is<View>();
+    const bool only_moves = op.is<Concat, Save, Restore, Slice, View>();
     std::vector<Operand> inputs(op.inputs.size());
     std::ranges::transform(op.inputs, inputs.begin(), operand);
     const Operand output = operand(op.output);
+    if (op.is<Input, Save>()) placed.saved[op.output] = {output, output.placement.offset};
     placed.ops.push_back({std::move(op), std::move(inputs), output});
     if (only_moves && placed.ops.back().Moves().empty()) placed.ops.pop_back();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,14 +11,14 @@
 
 namespace infer::plan {
 
-/// A value with its place.
-struct Operand : Extent {
+/// A value with its placement.
+struct Operand : Value {
   Placement placement;
 
   bool dense() const { return placement.stride == c; }
 };
 
-/// An op with its values' places, which is what a back end makes a step from.
+/// An op with its values' placements, which is what a back end makes a step from.
 struct PlacedOp {
   Op op;
   std::vector<Operand> inputs;
@@ -33,21 +34,21 @@ struct PlacedOp {
     Operand to;
   };
 
-  /// What is left to do of a Concat, a Slice or a View: the inputs that are not in place.
+  /// What is left to do of a Concat, a Save, a Slice or a View: the inputs that are not in place.
   std::vector<Move> Moves() const;
 
-  StepSummary Summary(std::string method) const;
+  PlanSummary::Step Summary(std::string method) const;
 
   /// All about a Convolution that the packing of its weights may depend on. Nets of different
   /// prototxts can share weights, and read them differently.
   std::string Geometry() const;
 };
 
-/// Sizes are counted in values.
 struct PlacedGraph {
   std::vector<PlacedOp> ops;
-  std::size_t arena_size = 0;
-  std::size_t saved_size = 0;
+  std::size_t arena_bytes = 0;
+  std::size_t saved_bytes = 0;
+  std::map<ValueId, SavedValue> saved{};  // For each Input and each Save.
 };
 
 /// Plans the memory of a finished graph, and leaves out the ops that then have nothing to do.

@@ -3,6 +3,8 @@
 // The few operations that layers lower into. All work along the channels of channels-last values.
 
 #include <concepts>
+#include <cstddef>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -39,12 +41,21 @@ struct Activation {
   float parameter = 1;
 };
 
-/// Copies the caller's NCHW buffer number `slot` in. The copy outlives the run.
+/// Copies the NCHW blob that is input number `slot` into the *saved* memory, which outlives the
+/// run.
 struct Input {
   int slot;
 };
 
-/// Copies its input out to the caller's NCHW buffer number `slot`. Produces no value.
+/// Gives its input, in the saved memory. Where it can, the input is computed there to begin with.
+struct Save {};
+
+/// Gives input number `slot`, which an earlier run has left in its saved memory. It is read there.
+struct Restore {
+  int slot;
+};
+
+/// Copies its input out to the NCHW blob that is output number `slot`. Produces no value.
 struct Output {
   int slot;
 };
@@ -95,6 +106,11 @@ struct Expression {
   std::vector<Term> terms;  // The last is the result.
 };
 
+/// Applies a layer's own code to runs of values, on any thread. Only the CPU has it.
+struct Call {
+  std::function<void(const float* in, std::size_t count, float* out)> function;
+};
+
 /// As in Caffe, an average counts the padding, but not what overhangs the padding.
 struct Pooling {
   enum class Kind { kMax, kAverage };
@@ -104,7 +120,7 @@ struct Pooling {
 };
 
 /// The *index* of each window's first maximum: its pixel's number within the picture, or -1 if no
-/// value exceeds the lowest float. Half precision cannot hold indices.
+/// value exceeds the lowest float.
 struct Locate {
   Window window{};
 };
@@ -177,14 +193,18 @@ struct Shuffle {
 /// The same floats in the same order, under another extent.
 struct View {};
 
+/// The same values in another type.
+struct Convert {};
+
 /// Swaps the pixels and the channels of each picture.
 struct Transpose {};
 
 template <class T, class... Types>
 concept OneOf = (std::same_as<T, Types> || ...);
 
-using Primitive = std::variant<Input, Output, Convolution, Affine, Eltwise, Expression, Pooling,
-                               Locate, Scatter, Unpool, Cell, Lrn, Softmax, Normalize, Resample,
-                               Literal, Concat, Slice, Shuffle, View, Transpose>;
+using Primitive =
+    std::variant<Input, Save, Restore, Output, Convolution, Affine, Eltwise, Expression, Call,
+                 Pooling, Locate, Scatter, Unpool, Cell, Lrn, Softmax, Normalize, Resample, Literal,
+                 Concat, Slice, Shuffle, View, Convert, Transpose>;
 
 }  // namespace infer::plan

@@ -8,7 +8,7 @@ namespace infer::plan {
 void RemoveDeadOps(Graph& graph) {
   std::vector<bool> needed(graph.values.size());
   const auto dead = [&](const Op& op) {
-    return !op.is<Input>() && !op.is<Output>() && !needed[op.output];
+    return !op.is<Input, Save, Output>() && !needed[op.output];
   };
   for (const Op& op : std::views::reverse(graph.ops)) {
     if (dead(op)) continue;

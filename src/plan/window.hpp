@@ -31,6 +31,20 @@ struct Slide {
     return std::int64_t{position} * stride - pad;
   }
 
+  /// From the first tap to the last.
+  std::int64_t reach() const { return std::int64_t{dilation} * (kernel - 1) + 1; }
+
+  /// How many positions a convolution has on `length` pixels. The division rounds towards zero as
+  /// in Caffe: a kernel that overhangs by less than a stride still has one.
+  std::int64_t Positions(std::int64_t length) const {
+    return (length + std::int64_t{2} * pad - reach()) / stride + 1;
+  }
+
+  /// The length of a transposed convolution's output.
+  std::int64_t TransposedLength(std::int64_t length) const {
+    return stride * (length - 1) + reach() - std::int64_t{2} * pad;
+  }
+
   /// The taps that lie on an axis of `length` pixels, and not in its padding.
   Interval VisibleTaps(int position, int length) const {
     const std::int64_t start = Start(position);
@@ -57,6 +71,9 @@ struct Slide {
 struct Window {
   Slide y{};
   Slide x{};
+
+  /// How many windows Caffe's pooling has along `axis`, which is `y` or `x`. Throws if none.
+  int PoolingPositions(const Slide& axis, int length, bool round_up) const;
 };
 
 /// The pixels under one pooling window, on an axis of `length`.

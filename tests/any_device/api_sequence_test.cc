@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "src/core/access.hpp"
+#include "src/core/storage.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/random_graph.hpp"
@@ -130,11 +130,10 @@ class Twins {
   /// As the Python package does once the views of a Net's arrays are gone.
   void Unpin(const Net& fast) {
     Note("unpin");
-    for (const std::string& name : fast.blob_names())
-      internal::Access::Unpin(*fast.blob_by_name(name));
+    for (const std::string& name : fast.blob_names()) internal::Unpin(*fast.blob_by_name(name));
     pointers_.clear();
     for (const Layer* layer : fast.layers()) {
-      for (const Blob* weight : layer->blobs()) internal::Access::Unpin(*weight);
+      for (const Blob* weight : layer->blobs()) internal::Unpin(*weight);
     }
   }
 

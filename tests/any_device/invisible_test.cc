@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "src/core/access.hpp"
 #include "src/net/engine.hpp"
 #include "tests/support/files.hpp"
 
@@ -239,7 +238,7 @@ TEST(Net, PacksWeightsOnceForAWholeImagePyramid) {
   Net net = SeededNet(kNet);
   net.Forward();
   plan::Constant& weights =
-      *internal::Access::engine(net).weights().constant(*net.layer_by_name("y")->blobs()[0]);
+      *internal::EngineOf(net).weights.constant(*net.layer_by_name("y")->blobs()[0]);
   // With its source gone, a weight that was packed again would be wrong.
   const Floats zeros(24);
   weights.Relocate({std::shared_ptr<void>(), zeros.data()});

@@ -3,7 +3,6 @@
 #include <cstring>
 #include <memory>
 
-#include "src/core/access.hpp"
 #include "src/core/device_memory.hpp"
 #include "tests/support/nets.hpp"
 
@@ -11,6 +10,20 @@ namespace infer::test {
 namespace {
 
 using Head = SyncedMemory::Head;
+
+/// While it lives, memory goes to `device`, as it does inside a Net's layer.
+struct ScopedDevice final : internal::DeviceHandle {
+  explicit ScopedDevice(std::shared_ptr<internal::DeviceMemory> gpu) : device(std::move(gpu)) {
+    current() = this;
+  }
+  ScopedDevice(const ScopedDevice&) = delete;
+  ScopedDevice& operator=(const ScopedDevice&) = delete;
+  ~ScopedDevice() override { current() = nullptr; }
+
+  std::shared_ptr<internal::DeviceMemory> Open() override { return device; }
+
+  std::shared_ptr<internal::DeviceMemory> device;
+};
 
 struct CountingDevice final : internal::DeviceMemory {
   int ordinal() const override { return 0; }
@@ -39,7 +52,7 @@ TEST(SyncedMemory, CopiesOnlyWhenTheOtherSideChanged) {
   const auto device = std::make_shared<CountingDevice>();
   {
     SyncedMemory memory(sizeof(int));
-    internal::Access::OfferDevice(memory, [&] { return std::shared_ptr(device); });
+    const ScopedDevice scope(device);
     EXPECT_EQ(memory.head(), Head::kUninitialized);
 
     *static_cast<int*>(memory.mutable_cpu_data()) = 7;
@@ -66,7 +79,7 @@ TEST(SyncedMemory, CopiesOnlyWhenTheOtherSideChanged) {
 TEST(SyncedMemory, StartsOnTheGpuWithoutACopy) {
   const auto device = std::make_shared<CountingDevice>();
   SyncedMemory memory(sizeof(int));
-  internal::Access::OfferDevice(memory, [&] { return std::shared_ptr(device); });
+  const ScopedDevice scope(device);
   EXPECT_EQ(*static_cast<const int*>(memory.gpu_data()), 0);
   EXPECT_EQ(memory.head(), Head::kAtGpu);
   EXPECT_EQ(device->uploads, 0);

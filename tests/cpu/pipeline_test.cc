@@ -1,6 +1,5 @@
 // Steps that hand their rows to one another through rings.
 
-#include "tests/support/cache.hpp"
 #include "tests/support/harness.hpp"
 
 namespace infer::test {

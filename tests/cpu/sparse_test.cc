@@ -3,7 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "tests/support/cache.hpp"
 #include "tests/support/harness.hpp"
 
 namespace infer::test {

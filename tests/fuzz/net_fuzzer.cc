@@ -5,22 +5,21 @@
 #include <random>
 #include <span>
 
-#include "src/core/access.hpp"
 #include "src/net/engine.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace infer::fuzz {
 namespace {
 
-internal::Engine& EngineOf(const Net& net) { return internal::Access::engine(net); }
+using internal::EngineOf;
 
 /// A large net is slow by rights, and would be taken for a hang.
 bool IsSmall(const Net& net) {
-  auto values = static_cast<double>(EngineOf(net).weights().parameter_count());
+  auto values = static_cast<double>(EngineOf(net).weights.parameter_count());
   double multiply_adds = 0;
-  for (const internal::Node& node : EngineOf(net).wiring().nodes) {
-    for (const internal::Slot* top : node.tops()) values += top->blob.count();
-    multiply_adds += node.multiply_adds();
+  for (const internal::Node& node : EngineOf(net).wiring.nodes) {
+    for (const internal::NamedBlob* top : node.tops()) values += top->blob.count();
+    multiply_adds += node.layer().traits().multiply_adds;
   }
   return values < 3e4 && multiply_adds < 3e5;
 }
@@ -46,7 +45,7 @@ void Fill(std::span<float> values, unsigned kind, std::minstd_rand& random) {
 
 void Run(Net& net, unsigned kind) {
   std::minstd_rand random;
-  EngineOf(net).weights().FillMissing(
+  EngineOf(net).weights.FillMissing(
       [&](const Shape& /*shape*/, std::span<float> values) { Fill(values, 0, random); });
   for (Blob* input : net.input_blobs()) Fill(input->mutable_cpu_span(), kind, random);
   net.Forward();
@@ -62,7 +61,7 @@ void Fuzz(std::string_view input) {
 
   Refusal([&] {
     Net fast = Net::FromMemory(input, {}, {.threads = choice % 5 == 0 ? 3 : 1});
-    EngineOf(fast).Summarize();
+    fast.SummarizePlan();
     if (!IsSmall(fast)) return;
     Net plain = Net::FromMemory(input, {}, {.threads = 1, .reference = true, .use_fillers = true});
     Refusal([&] { Run(plain, choice % 3); });

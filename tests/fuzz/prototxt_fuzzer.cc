@@ -2,7 +2,7 @@
 
 #include "src/core/printable.hpp"
 #include "src/format/model.hpp"
-#include "src/net/splits.hpp"
+#include "src/net/graph/splits.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace infer::fuzz {

@@ -15,7 +15,7 @@ std::string Inception() {
 }
 
 plan::Operand At(std::size_t offset, int channels = 4, int stride = 4) {
-  return {{.w = 4, .c = channels}, {.offset = offset, .stride = stride}};
+  return {{{.w = 4, .c = channels}}, {.offset = sizeof(float) * offset, .stride = stride}};
 }
 
 /// For each op, its stream and then the ops that it waits for.
@@ -91,6 +91,7 @@ TEST_F(Branches, OfRandomGraphsAreNeverDroppedAndGiveTheSameBits) {
     Dice dice(seed);
     const std::string text = RandomGraph(dice);
     Net net = SeededNet(text);
+    net.Prepare();  // Or a later segment might move the arena, and so delay a recording.
     const Floats first = Values(*net.Forward().back());
     const int before = counters_.branching_replays;
     net.Forward();

@@ -85,14 +85,14 @@ TEST(GpuKernels, AReluKeepsNan) {
 /// The stand-in ends the program if a library is given a tensor that is not aligned to 16 bytes.
 TEST(GpuKernels, SlicesAtOddChannelsReachTheLibrariesAligned) {
   for (const int kernel : {1, 3}) {
-    const std::string text = Input("x", {2, 12, 5, 5}) +
-                             Op("Slice", "x", "a b c", "slice_param { slice_point: [1, 6] }") +
+    const std::string text = Input("x", {2, 12, 5, 5}) + Op("TanH", "x", "t") +
+                             Op("Slice", "t", "a b c", "slice_param { slice_point: [1, 6] }") +
                              Conv("b", "d", 6, kernel, kernel / 2) + Op("Eltwise", "d c", "e") +
                              Op("ReLU", "e", "e") + Op("Concat", "a e", "y");
     for (const Precision precision : {Precision::kFp32, Precision::kFp16}) {
       Net net = SeededNet(text, {.precision = precision});
       ExpectRightAnswer(net, text, precision == Precision::kFp32 ? 2e-5F : 1e-2F);
-      EXPECT_THAT(Methods(net)[0], ::testing::EndsWith("+ kernel"));
+      EXPECT_THAT(Methods(net)[1], ::testing::EndsWith("+ kernel"));
     }
   }
 }

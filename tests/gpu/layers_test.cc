@@ -24,12 +24,29 @@ TEST(GpuLayers, UnpoolingStaysThere) {
   EXPECT_EQ(net.report().downloads, 0);
 }
 
-TEST(GpuLayers, MasksStayOnTheHostInHalfPrecision) {
+TEST(GpuLayers, MasksStayExactInHalfPrecision) {
   Net net = SeededNet(Unpooling(), {.precision = Precision::kFp16});
   Net plain = SeededNet(Unpooling(), kPlain);
   EXPECT_THAT(Values(*net.Forward()[0]), Near(Values(*plain.Forward()[0]), 1e-3F));
   EXPECT_EQ(Values(net, "mask"), Values(plain, "mask"));
-  EXPECT_THAT(net.report().layers_on_cpu, ElementsAre("a", "y"));
+  EXPECT_THAT(net.report().layers_on_cpu, ElementsAre());
+}
+
+TEST(GpuLayers, TokenIdsThatAreOnlyMovedStayExactInHalfPrecision) {
+  const std::string text =
+      Input("ids", {2, 4}) + Input("x", {2, 3}) + Op("TanH", "x", "t") + HostLayer("t", "h") +
+      Op("Slice", "ids", "first rest", "slice_param { slice_point: 1 }") +
+      Op("Concat", "rest t", "mixed") + Op("Permute", "first", "p", "permute_param { order: 1 }") +
+      Op("Embed", "p", "y", "embed_param { input_dim: 5000 num_output: 2 }");
+  Net net = SeededNet(text, {.precision = Precision::kFp16});
+  Net plain = SeededNet(text, kPlain);
+  for (Net* each : {&net, &plain}) {
+    Set(*each->blob_by_name("ids"), Ramp(8, 4097));
+    each->Forward();
+  }
+  EXPECT_EQ(Values(net, "y"), Values(plain, "y"));
+  EXPECT_EQ(Values(net, "mixed")[1], 4099);
+  EXPECT_EQ(Values(net, "rest"), Values(plain, "rest"));
 }
 
 TEST(GpuLayers, RecurrentStateStaysThereAndFollowsTheMode) {

@@ -5,7 +5,6 @@
 
 #include <thread>
 
-#include "src/core/access.hpp"
 #include "src/net/engine.hpp"
 #include "tests/support/nets.hpp"
 
@@ -29,9 +28,8 @@ TEST(Clone, SharesRawAndPackedWeights) {
   EXPECT_EQ(Weight(clone).cpu_data(), Weight(net).cpu_data());
   // Without its source, the clone can be right only with what the first Net packed.
   const Floats zeros(1024);
-  internal::Access::engine(clone)
-      .weights()
-      .constant(Weight(clone))
+  internal::EngineOf(clone)
+      .weights.constant(Weight(clone))
       ->Relocate({std::shared_ptr<void>(), zeros.data()});
   EXPECT_EQ(Answer(clone), answer);
 }

@@ -6,9 +6,8 @@
 #include <fstream>
 #include <thread>
 
-#include "src/core/access.hpp"
+#include "src/format/lazy_file.hpp"
 #include "src/net/engine.hpp"
-#include "tests/support/cache.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/harness.hpp"
 
@@ -34,7 +33,7 @@ Floats Answer(Net& net) {
 /// Whether the weights of "y" are in memory in Caffe's layout.
 bool KeepsUnpacked(const Net& net) {
   const std::weak_ptr<const float> values =
-      internal::Access::engine(net).weights().constant(Weight(net))->values();
+      internal::EngineOf(net).weights.constant(Weight(net))->values();
   return !values.expired();
 }
 
@@ -124,7 +123,8 @@ TEST(LargeWeights, KeepDenormalsAndTheSignOfZero) {
   for (const int rows : {1, 5}) {
     const ScopedL2 cache(64 << 10);
     ForEachIsa([&] {
-      Net net = Net::FromMemory(DenseNet(rows), Bytes(Encodings(matrix)[0]));
+      Net net = NewNet(DenseNet(rows));
+      net.CopyTrainedLayersFrom(Bytes(Encodings(matrix)[0]));
       net.Forward();
       EXPECT_EQ(Raw(Values(Weight(net))), Raw(matrix));
     });

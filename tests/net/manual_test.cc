@@ -2,7 +2,7 @@
 #include <set>
 #include <sstream>
 
-#include "layers/common/builtin.hpp"
+#include "src/net/graph/builtin_types.hpp"
 #include "tests/support/nets.hpp"
 
 namespace infer::test {
@@ -11,7 +11,7 @@ namespace {
 TEST(Manual, ListsExactlyTheBuiltInLayerTypes) {
   std::set<std::string> listed;
   std::ifstream manual(INFER_DOCS "/layers.md");
-  for (std::string line; std::getline(manual, line);) {
+  for (std::string line; std::getline(manual, line) && line != "## Writing a layer";) {
     if (!line.starts_with("| ") || line.starts_with("| Type")) continue;
     std::istringstream cell(line.substr(1, line.find('|', 1) - 1));
     for (std::string type; cell >> type;) listed.insert(type.substr(0, type.find(',')));

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "src/core/access.hpp"
+#include "src/core/storage.hpp"
 #include "tests/support/files.hpp"
 
 namespace infer::test {
@@ -142,8 +142,8 @@ TEST(Unpinning, KeepsTheLastEditAndGivesTheFusionBack) {
   EXPECT_NE(Methods(net), fused);
 
   weights[0] = WeightOf(plain, "a").mutable_cpu_data()[0] = 5;
-  internal::Access::Unpin(*net.blob_by_name("a"));
-  internal::Access::Unpin(WeightOf(net, "a"));
+  internal::Unpin(*net.blob_by_name("a"));
+  internal::Unpin(WeightOf(net, "a"));
   EXPECT_THAT(Answer(net), Near(Answer(plain)));
   EXPECT_EQ(Methods(net), fused);
   EXPECT_THAT(Values(net, "a"), Near(Values(plain, "a")));

@@ -8,12 +8,14 @@
 #include <numeric>
 #include <random>
 #include <sstream>
+#include <utility>
 
-#include "src/core/access.hpp"
 #include "src/net/engine.hpp"
 
 namespace infer::test {
 namespace {
+
+std::size_t l2_bytes = 0;
 
 std::string Fields(std::string_view field, std::string_view names) {
   std::istringstream words{std::string(names)};
@@ -70,15 +72,20 @@ std::string HostLayer(std::string_view bottom, std::string_view top) {
   return Op("ReLU6", bottom, top, "relu6_param { negative_slope: 0.5 }");
 }
 
+ScopedL2::ScopedL2(std::size_t bytes) : before_(std::exchange(l2_bytes, bytes)) {}
+
+ScopedL2::~ScopedL2() { l2_bytes = before_; }
+
+Net NewNet(std::string_view prototxt, const NetOptions& options) {
+  cpu::Hardware hardware = cpu::Hardware::Detect();
+  if (l2_bytes > 0) hardware.l2_bytes = l2_bytes;
+  return internal::NewNet(format::ParseModel(prototxt, "<prototxt>", options.level, options.stages),
+                          options, internal::FindFactories, hardware);
+}
+
 Net SeededNet(std::string_view prototxt, const NetOptions& options) {
-  Net net = Net::FromMemory(prototxt, {}, options);
-  std::mt19937 random(1);
-  internal::Access::engine(net).weights().FillMissing(
-      [&](const Shape& shape, std::span<float> values) {
-        if (shape.size() < 2) return FillUniform(values, 0.25F, 1, random);  // Fit to be variances.
-        const auto limit = static_cast<float>(std::sqrt(3.0 * shape[0] / values.size()));
-        FillUniform(values, -limit, limit, random);
-      });
+  Net net = NewNet(prototxt, options);
+  SeedMissingWeights(net);
   SeedInputs(net, 2);
   return net;
 }
@@ -90,7 +97,9 @@ void SeedInputs(const Net& net, unsigned seed) {
 
 std::vector<std::string> Methods(const Net& net) {
   std::vector<std::string> methods;
-  for (const plan::StepSummary& step : internal::Access::engine(net).Summarize().steps) {
+  PlanSummary summary;
+  internal::EngineOf(net).runner.Summarize(summary);
+  for (const PlanSummary::Step& step : summary.steps) {
     if (step.method != "input" && step.method != "output") methods.push_back(step.method);
   }
   return methods;

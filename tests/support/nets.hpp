@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "infer/infer.hpp"
+#include "infer/testing.hpp"
 
 namespace infer::test {
 
@@ -36,6 +37,21 @@ std::string Conv(std::string_view bottom, std::string_view top, int outputs, int
 /// A layer that runs its own forward on the host, and so cuts a plan in two. It halves negative
 /// values, and caps positive ones at 6.
 std::string HostLayer(std::string_view bottom, std::string_view top);
+
+/// The Nets that NewNet and SeededNet make in its scope are planned for an L2 of this size, so a
+/// test reaches the same methods on every machine, and with small nets.
+class ScopedL2 {
+ public:
+  explicit ScopedL2(std::size_t bytes);
+  ScopedL2(const ScopedL2&) = delete;
+  ScopedL2& operator=(const ScopedL2&) = delete;
+  ~ScopedL2();
+
+ private:
+  std::size_t before_;
+};
+
+Net NewNet(std::string_view prototxt, const NetOptions& options = {});
 
 /// A net with seeded weights and inputs, which are the same for the same text.
 Net SeededNet(std::string_view prototxt, const NetOptions& options = {});

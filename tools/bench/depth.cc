@@ -2,8 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "src/core/access.hpp"
-#include "src/net/engine.hpp"
+#include "infer/net.hpp"
 #include "tools/infer/resnet.hpp"
 
 namespace infer {
@@ -28,12 +27,11 @@ void ReadAndWire(benchmark::State& state) {
 
 void Plan(benchmark::State& state) {
   Net net = Load(Prototxt(state));
-  internal::Engine& engine = internal::Access::engine(net);
-  engine.Summarize();
+  net.SummarizePlan();
   // More shapes in turn than a Net keeps plans for.
   for (int run = 0; state.KeepRunning(); ++run) {
     net.input_blobs()[0]->Reshape(1, 3, 33 + run % 20, 32);
-    engine.Summarize();
+    net.SummarizePlan();
   }
 }
 

@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
+#include "infer/net.hpp"
 #include "src/core/allocate.hpp"
 #include "src/cpu/kernels.hpp"
-#include "src/net/engine.hpp"
 
 namespace infer {
 namespace {
@@ -70,14 +70,10 @@ void Step(benchmark::State& state, const Case& test) {
   std::ranges::generate(net.input_blobs()[0]->mutable_cpu_span(), [&] { return normal(random); });
   net.Forward();
 
-  internal::Engine& engine = internal::Access::engine(net);
-  const std::vector<plan::StepSummary> steps = engine.Summarize().steps;
+  const std::vector<PlanSummary::Step> steps = net.SummarizePlan().steps;
   const std::size_t step = steps.size() - 2;  // The last one copies the output.
-  std::vector<double> seconds;
   for ([[maybe_unused]] const auto iteration : state) {
-    seconds.clear();
-    engine.Forward(&seconds);
-    state.SetIterationTime(seconds[step]);
+    state.SetIterationTime(net.ForwardTimed().seconds[step]);
   }
   state.SetLabel(steps[step].method);
   if (steps[step].multiply_adds > 0) SetFlops(state, steps[step].multiply_adds);

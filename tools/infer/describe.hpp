@@ -8,11 +8,10 @@
 
 #include "infer/net.hpp"
 #include "src/core/shape.hpp"
-#include "src/plan/backend.hpp"
 
 namespace infer::tool {
 
-inline std::vector<std::string> LayerNames(const Net& net, const plan::StepSummary& step) {
+inline std::vector<std::string> LayerNames(const Net& net, const PlanSummary::Step& step) {
   std::vector<std::string> names;
   names.reserve(step.layers.size());
   for (const int layer : step.layers) names.push_back(net.layers()[layer]->name());
@@ -20,7 +19,7 @@ inline std::vector<std::string> LayerNames(const Net& net, const plan::StepSumma
 }
 
 /// "conv1 + bn1 + relu1".
-inline std::string FusedNames(const Net& net, const plan::StepSummary& step) {
+inline std::string FusedNames(const Net& net, const PlanSummary::Step& step) {
   return fmt::format("{}", fmt::join(LayerNames(net, step), " + "));
 }
 

@@ -2,18 +2,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 
-#include "infer/error.hpp"
-#include "src/gpu/methods/method.hpp"
-#include "src/gpu/survey.hpp"
-#include "src/net/engine.hpp"
+#include "infer/testing.hpp"
 #include "tools/common/output.hpp"
 #include "tools/infer/commands.hpp"
 #include "tools/infer/difference.hpp"
-#include "tools/infer/seeding.hpp"
 #include "tools/infer/table.hpp"
 #include "tools/infer/timing.hpp"
 
@@ -48,7 +45,7 @@ struct Verdict {
 Net RunSmallNet(Device device) {
   Net net = Net::FromMemory(kSmallNet, {}, {.device = device});
   SeedMissingWeights(net);
-  SeedInputs(net);
+  SeedInputs(net, -1, 1);
   for (int i = 0; i < kWarmUpForwards; ++i) net.Forward();  // The last replays a CUDA Graph.
   return net;
 }
@@ -56,13 +53,12 @@ Net RunSmallNet(Device device) {
 Verdict TryGpu(Device gpu) {
   constexpr double kTolerance = 1e-4;
   try {
-    const Net net = RunSmallNet(gpu);
+    Net net = RunSmallNet(gpu);
     const RunReport run = net.report();
     if (!run.device.is_gpu())
       return {false, gpu.name() + " was not tried, since INFER_DEVICE=cpu is set."};
-    const auto steps = internal::Access::engine(net).Summarize().steps;
-    if (std::ranges::any_of(steps, [](const auto& step) {
-          return step.method == gpu::kSimpleMethod && step.multiply_adds > 0;
+    if (std::ranges::any_of(net.SummarizePlan().steps, [](const auto& step) {
+          return step.is_fallback && step.multiply_adds > 0;
         })) {
       return {false, run.device_description +
                          " runs, but slowly: no plan of cuDNN's or cuBLAS's passed its check. "
@@ -81,30 +77,30 @@ Verdict TryGpu(Device gpu) {
   }
 }
 
-std::string DriverText(const gpu::About& about) {
-  return about.driver > 0 ? "supports CUDA " + gpu::CudaVersion(about.driver) : "none found";
+std::optional<std::string> Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
 }
 
-void PrintText(const gpu::Survey& survey) {
-  if (survey.module.driver != nullptr) {
-    const gpu::About& about = survey.about;
-    fmt::print("Module: {}{}\n", cli::Printable(survey.module.path),
-               about.stand_in ? " (a stand-in for tests, not CUDA)" : "");
-    fmt::print("Build:  CUDA {}, cuDNN {}, cuBLAS {}, for architectures {}\n",
-               gpu::CudaVersion(about.runtime), about.cudnn, about.cublas,
-               fmt::join(about.architectures, ", "));
-    fmt::print("Driver: {}\n", DriverText(about));
+void PrintText(const GpuSurvey& survey) {
+  if (const auto& build = survey.build) {
+    fmt::print("Module: {}{}\n", cli::Printable(build->module),
+               build->stand_in ? " (a stand-in for tests, not CUDA)" : "");
+    fmt::print("Build:  CUDA {}, cuDNN {}, cuBLAS {}, for architectures {}\n", build->cuda,
+               build->cudnn, build->cublas, fmt::join(build->architectures, ", "));
+    fmt::print("Driver: {}\n",
+               survey.driver_cuda ? "supports CUDA " + *survey.driver_cuda : "none found");
   }
   const auto print_variable = [](const char* name, const std::string& meaning) {
-    const auto value = gpu::GetEnv(name);
+    const auto value = Variable(name);
     fmt::print("{}{}: {}\n", name,
                value ? fmt::format("='{}'", cli::Printable(*value)) : " is not set",
                cli::Printable(meaning));
   };
-  print_variable("CUDA_VISIBLE_DEVICES", survey.visible.Meaning());
-  print_variable("CUDA_DEVICE_ORDER", gpu::DeviceOrderMeaning(gpu::GetEnv("CUDA_DEVICE_ORDER")));
+  print_variable("CUDA_VISIBLE_DEVICES", survey.visible_devices);
+  print_variable("CUDA_DEVICE_ORDER", survey.device_order);
   if (survey.gpus.empty())
-    return fmt::print("\nThere is no GPU to use: {}\n", cli::Printable(survey.WhyNoGpus()));
+    return fmt::print("\nThere is no GPU to use: {}\n", cli::Printable(survey.problems.at(0)));
 
   Table table({">GPU", "name", "capability", ">memory", "UUID", "PCI id", "NUMA node"});
   for (const GpuInfo& gpu : survey.gpus) {
@@ -115,34 +111,26 @@ void PrintText(const gpu::Survey& survey) {
   }
   fmt::print("\n");
   table.Print();
-  for (const GpuInfo& gpu : survey.gpus) {
-    if (const std::string why = survey.WhyTooOld(gpu); !why.empty())
-      fmt::print("GPU {} cannot be used: {}\n", gpu.ordinal, why);
-  }
+  for (const std::string& problem : survey.problems) fmt::print("{}\n", problem);
   fmt::print("\n{}\n", kNvidiaSmiNote);
 }
 
-void PrintJson(const gpu::Survey& survey, const std::optional<Verdict>& verdict) {
+void PrintJson(const GpuSurvey& survey, const std::optional<Verdict>& verdict) {
   using Json = nlohmann::ordered_json;
   const auto or_null = [](const auto& value) { return value ? Json(*value) : Json(); };
-  const auto order = gpu::GetEnv("CUDA_DEVICE_ORDER");
   Json report = {
       {"build", nullptr},
-      {"driver_cuda",
-       survey.about.driver > 0 ? Json(gpu::CudaVersion(survey.about.driver)) : Json()},
+      {"driver_cuda", or_null(survey.driver_cuda)},
       {"CUDA_VISIBLE_DEVICES",
-       {{"value", or_null(survey.visible.value)}, {"meaning", survey.visible.Meaning()}}},
+       {{"value", or_null(Variable("CUDA_VISIBLE_DEVICES"))}, {"meaning", survey.visible_devices}}},
       {"CUDA_DEVICE_ORDER",
-       {{"value", or_null(order)}, {"meaning", gpu::DeviceOrderMeaning(order)}}},
+       {{"value", or_null(Variable("CUDA_DEVICE_ORDER"))}, {"meaning", survey.device_order}}},
       {"devices", Json::array()},
-      {"problem", survey.gpus.empty() ? Json(survey.WhyNoGpus()) : Json()}};
-  if (survey.module.driver != nullptr) {
-    report["build"] = {{"module", survey.module.path},
-                       {"stand_in", survey.about.stand_in},
-                       {"cuda", gpu::CudaVersion(survey.about.runtime)},
-                       {"cudnn", survey.about.cudnn},
-                       {"cublas", survey.about.cublas},
-                       {"architectures", survey.about.architectures}};
+      {"problem", survey.gpus.empty() ? Json(survey.problems.at(0)) : Json()}};
+  if (const auto& build = survey.build) {
+    report["build"] = {{"module", build->module}, {"stand_in", build->stand_in},
+                       {"cuda", build->cuda},     {"cudnn", build->cudnn},
+                       {"cublas", build->cublas}, {"architectures", build->architectures}};
   }
   for (const GpuInfo& gpu : survey.gpus) {
     report["devices"].push_back(
@@ -161,7 +149,7 @@ void PrintJson(const gpu::Survey& survey, const std::optional<Verdict>& verdict)
 }  // namespace
 
 void DeviceQuery(const Flags& flags) {
-  const auto survey = gpu::Survey::Take();
+  const GpuSurvey survey = SurveyGpus();
   if (!flags.json) PrintText(survey);
   std::optional<Verdict> verdict;
   if (flags.net.device) verdict = TryGpu(*flags.net.device);

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "src/core/access.hpp"
-#include "src/net/engine.hpp"
 #include "tools/common/output.hpp"
 #include "tools/infer/commands.hpp"
 #include "tools/infer/describe.hpp"
@@ -17,14 +15,13 @@ namespace infer::tool {
 namespace {
 
 using internal::Dimensions;
-using internal::Node;
-using internal::Slot;
 
 std::string Megabytes(double bytes) { return fmt::format("{:.2f} MB", bytes / 1e6); }
 
-std::string TopShapes(const Node& node) {
+std::string Shapes(Tops tops) {
   std::vector<std::string> shapes;
-  for (const Slot* top : node.tops()) shapes.push_back(Dimensions(top->blob.shape()));
+  shapes.reserve(tops.size());
+  for (const Blob* top : tops) shapes.push_back(Dimensions(top->shape()));
   return fmt::format("{}", fmt::join(shapes, ", "));
 }
 
@@ -34,44 +31,41 @@ double ParameterCount(const Layer& layer) {
   return count;
 }
 
-void PrintReport(const Net& net, internal::Engine& engine) {
+void PrintReport(const Net& net, const PlanSummary& summary) {
   Table layers({"layer", "type", "output", ">parameters", ">FLOPs"});
   int layer_count = 0;
   double flops = 0;
-  double blob_bytes = 0;
-  for (const Node& node : engine.wiring().nodes) {
-    if (node.spec().inserted) continue;
-    layers.Add({node.spec().name, node.spec().type, TopShapes(node),
-                Abbreviated(ParameterCount(node.layer())), Abbreviated(2 * node.multiply_adds())});
+  for (std::size_t i = 0; i < net.layers().size(); ++i) {
+    const Layer& layer = *net.layers()[i];
+    if (layer.is_inserted()) continue;
+    const double own_flops = 2 * layer.traits().multiply_adds;
+    layers.Add({layer.name(), layer.type(), Shapes(net.tops(i)), Abbreviated(ParameterCount(layer)),
+                Abbreviated(own_flops)});
     ++layer_count;
-    flops += 2 * node.multiply_adds();
-    for (const Slot* top : node.tops()) {
-      if (top->maker == node.index() && top->owner == top)
-        blob_bytes += 1.0 * sizeof(float) * top->blob.count();
-    }
+    flops += own_flops;
   }
   layers.Print();
 
-  const internal::PlanSummary summary = engine.Summarize();
   Table steps({">step", "method", "layers"});
   int number = 0;
-  for (const plan::StepSummary& step : summary.steps) {
+  for (const PlanSummary::Step& step : summary.steps) {
     steps.Add({std::to_string(++number), step.method, FusedNames(net, step)});
   }
   fmt::print("\n");
   steps.Print();
 
-  const auto parameters = static_cast<double>(engine.weights().parameter_count());
+  const auto parameters = static_cast<double>(summary.parameters);
   fmt::print("\nInputs:     {}\n",
              cli::Printable(NamesAndShapes(net.input_names(), net.input_blobs())));
   fmt::print("Outputs:    {}\n",
              cli::Printable(NamesAndShapes(net.output_names(), net.output_blobs())));
   fmt::print("Plan:       {} layers in {} steps, for {}\n", layer_count, summary.steps.size(),
-             cpu::Name(engine.runtime().isa()));
+             summary.instruction_set);
   fmt::print("Parameters: {:.0f} ({})\n", parameters, Megabytes(parameters * sizeof(float)));
   fmt::print("FLOPs:      {:.0f} (two for each multiply-add with a weight matrix)\n", flops);
   fmt::print("Memory:     {} of working memory, where all blobs would take {}\n",
-             Megabytes(static_cast<double>(summary.working_bytes)), Megabytes(blob_bytes));
+             Megabytes(static_cast<double>(summary.working_bytes)),
+             Megabytes(static_cast<double>(summary.blob_bytes)));
 }
 
 /// `text` as it has to stand between quotes in DOT.
@@ -85,24 +79,25 @@ std::string Escaped(const std::string& text) {
 }
 
 /// Layers are boxes, blobs are arrows, and a dashed frame goes round layers that run as one step.
-void PrintDot(internal::Engine& engine) {
+void PrintDot(const Net& net, const PlanSummary& summary) {
   fmt::print("digraph {{\n  node [shape=box, style=\"rounded,filled\", fontname=Helvetica];\n");
   fmt::print("  edge [fontname=Helvetica, fontsize=10];\n");
-  std::map<const Slot*, int> writers;
-  for (const Node& node : engine.wiring().nodes) {
-    const int writer = node.spec().inserted ? writers.at(node.bottoms()[0]) : node.index();
-    if (!node.spec().inserted) {
-      fmt::print("  n{} [label=\"{}\\n{}\", fillcolor={}];\n", writer, Escaped(node.spec().name),
-                 Escaped(node.spec().type), node.multiply_adds() > 0 ? "lightblue" : "white");
-      for (const Slot* bottom : node.bottoms()) {
+  std::map<std::string, std::size_t> writers;  // By blob.
+  for (std::size_t i = 0; i < net.layers().size(); ++i) {
+    const Layer& layer = *net.layers()[i];
+    const std::size_t writer = layer.is_inserted() ? writers.at(layer.bottom_names()[0]) : i;
+    if (!layer.is_inserted()) {
+      fmt::print("  n{} [label=\"{}\\n{}\", fillcolor={}];\n", writer, Escaped(layer.name()),
+                 Escaped(layer.type()), layer.traits().multiply_adds > 0 ? "lightblue" : "white");
+      for (const std::string& bottom : layer.bottom_names()) {
         fmt::print("  n{} -> n{} [label=\" {}\"];\n", writers.at(bottom), writer,
-                   Dimensions(bottom->blob.shape()));
+                   Dimensions(net.blob_by_name(bottom)->shape()));
       }
     }
-    for (const Slot* top : node.tops()) writers[top] = writer;
+    for (const std::string& top : layer.top_names()) writers[top] = writer;
   }
   int cluster = 0;
-  for (const plan::StepSummary& step : engine.Summarize().steps) {
+  for (const PlanSummary::Step& step : summary.steps) {
     if (step.layers.size() < 2) continue;
     fmt::print(
         "  subgraph cluster{} {{ style=dashed; labeljust=l; fontname=Helvetica; "
@@ -115,14 +110,10 @@ void PrintDot(internal::Engine& engine) {
 }  // namespace
 
 void Inspect(const Flags& flags) {
-  const Net net = LoadNet(flags);
-  internal::Engine& engine = internal::Access::engine(net);
-  if (!flags.weights.empty()) engine.weights().RequireGiven(0, net.layers().size());
-  if (flags.dot) {
-    PrintDot(engine);
-  } else {
-    PrintReport(net, engine);
-  }
+  Net net = LoadNet(flags);
+  // This throws the error that a Forward would, with its hints.
+  if (!flags.weights.empty() && !net.layers_without_weights().empty()) net.Prepare();
+  (flags.dot ? PrintDot : PrintReport)(net, net.SummarizePlan());
 }
 
 }  // namespace infer::tool

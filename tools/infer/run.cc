@@ -7,8 +7,6 @@
 
 #include "infer/error.hpp"
 #include "infer/io.hpp"
-#include "src/core/access.hpp"
-#include "src/net/engine.hpp"
 #include "tools/common/gpu.hpp"
 #include "tools/common/output.hpp"
 #include "tools/infer/commands.hpp"
@@ -44,8 +42,13 @@ Net LoadWithInputs(Flags flags) {
 
 /// What Caffe would hold under `name` after a Forward, even if layers run in place on an input.
 Blob& ResultNamed(const Net& net, const std::string& name) {
-  net.blob_by_name(name);  // Refuses an unknown one.
-  return internal::Access::engine(net).wiring().last_by_name.at(name)->blob;
+  Blob* result = net.blob_by_name(name);
+  for (std::size_t layer = 0; layer < net.layers().size(); ++layer) {
+    const std::vector<std::string>& names = net.layers()[layer]->top_names();
+    if (const auto top = std::ranges::find(names, name); top != names.end())
+      result = net.tops(layer)[top - names.begin()];
+  }
+  return *result;
 }
 
 }  // namespace

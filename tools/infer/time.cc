@@ -1,18 +1,17 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "src/core/errors.hpp"
+#include "infer/testing.hpp"
 #include "src/core/precision.hpp"
-#include "src/net/engine.hpp"
 #include "tools/common/gpu.hpp"
 #include "tools/common/output.hpp"
 #include "tools/infer/commands.hpp"
 #include "tools/infer/describe.hpp"
 #include "tools/infer/difference.hpp"
 #include "tools/infer/loading.hpp"
-#include "tools/infer/seeding.hpp"
 #include "tools/infer/table.hpp"
 #include "tools/infer/timing.hpp"
 
@@ -36,8 +35,6 @@ struct Results {
   const Net& net;
   Timing timing;
   std::optional<Comparison> comparison{};
-
-  std::string_view isa() const { return cpu::Name(internal::Access::engine(net).runtime().isa()); }
 };
 
 double Gflops(double multiply_adds, double ms) { return ms > 0 ? 2e-6 * multiply_adds / ms : 0; }
@@ -48,7 +45,7 @@ Json ToJson(const Results& results) {
   for (const std::string& name : net.input_names()) inputs[name] = net.blob_by_name(name)->shape();
   Json report = {{"name", net.name()},
                  {"device", comparison ? fmt::format("gpu:{}", net.device().ordinal()) : "cpu"},
-                 {"isa", results.isa()},
+                 {"isa", timing.instruction_set},
                  {"threads", net.threads()},
                  {"reference", flags.net.reference},
                  {"seeded_weights", flags.weights.empty()},
@@ -123,7 +120,7 @@ void PrintTotals(const Results& results) {
   const Samples& forward = timing.forward;
   const std::string cpu = flags.net.reference
                               ? "the CPU (plain layers)"
-                              : fmt::format("the CPU ({}, {} thread{})", results.isa(),
+                              : fmt::format("the CPU ({}, {} thread{})", timing.instruction_set,
                                             net.threads(), net.threads() > 1 ? "s" : "");
   fmt::print("\n{} on {}, input {}\n",
              cli::Printable(net.name().empty() ? flags.model.string() : net.name()),
@@ -153,10 +150,21 @@ void PrintTotals(const Results& results) {
              comparison->largest_difference);
 }
 
+/// Faster R-CNN clips its proposals to its input `im_info`, and random values would leave it none.
+void DescribePicture(const Net& net) {
+  if (std::ranges::count(net.input_names(), "im_info") == 0) return;
+  const Blob& picture = *net.input_blobs()[0];
+  if (picture.num_axes() != 4) return;
+  const int size_and_scale[] = {picture.height(), picture.width(), 1};
+  const std::span info = net.blob_by_name("im_info")->mutable_cpu_span();
+  for (std::size_t i = 0; i < info.size(); ++i) info[i] = static_cast<float>(size_and_scale[i % 3]);
+}
+
 Net LoadSeeded(const Flags& flags) {
   Net net = LoadNet(flags);
   if (flags.weights.empty()) SeedMissingWeights(net);
-  SeedInputs(net);
+  SeedInputs(net, -1, 1);
+  DescribePicture(net);
   return net;
 }
 
@@ -170,13 +178,13 @@ Net LoadAtSomeSize(Flags& flags) {
   while (true) {
     try {
       return LoadSeeded(flags);
-    } catch (const internal::UnsizedInput& input) {
+    } catch (const UnsizedInputError& error) {
       if (!flags.weights.empty() ||
-          !flags.net.input_shapes.emplace(input.blob, Shape{1, 3, 224, 224}).second)
+          !flags.net.input_shapes.emplace(error.input(), Shape{1, 3, 224, 224}).second)
         throw;
       cli::Say("infer",
                fmt::format(R"(neither the prototxt nor -shape sizes "{}", so assuming 1x3x224x224)",
-                           input.blob));
+                           error.input()));
     }
   }
 }

@@ -8,8 +8,6 @@
 #include <utility>
 
 #include "src/core/stopwatch.hpp"
-#include "src/gpu/session.hpp"
-#include "src/net/engine.hpp"
 
 namespace infer::tool {
 namespace {
@@ -60,17 +58,15 @@ Timing Measure(Net& net, int iterations, Patience patience) {
   for (int i = 0; i < (once ? 1 : iterations); ++i) timing.forward.Add(TimeForward(net));
   timing.report = net.report();
 
-  internal::Engine& engine = internal::Access::engine(net);
-  for (const plan::StepSummary& step : engine.Summarize().steps) timing.steps.push_back({step});
+  const PlanSummary plan = net.SummarizePlan();
+  timing.instruction_set = plan.instruction_set;
+  for (const PlanSummary::Step& step : plan.steps) timing.steps.push_back({step});
   for (int i = 0; i < (once ? 1 : kStepForwards); ++i) {
-    std::vector<double> seconds;
-    engine.Forward(&seconds);
+    const StepTimes times = net.ForwardTimed();
     for (std::size_t step = 0; step < timing.steps.size(); ++step)
-      timing.steps[step].time.Add(seconds.at(step));
-    if (const gpu::Session* session = engine.runtime().session()) {
-      timing.upload.Add(session->uploads().seconds);
-      timing.download.Add(session->downloads().seconds);
-    }
+      timing.steps[step].time.Add(times.seconds.at(step));
+    timing.upload.Add(times.upload_seconds);
+    timing.download.Add(times.download_seconds);
   }
   return timing;
 }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "infer/net.hpp"
-#include "src/plan/backend.hpp"
 
 namespace infer::tool {
 
@@ -25,10 +25,11 @@ class Samples {
 };
 
 struct Timing {
-  struct Step : plan::StepSummary {
+  struct Step : PlanSummary::Step {
     Samples time{};
   };
 
+  std::string instruction_set;
   double first_ms = 0;
   Samples forward;
   std::vector<Step> steps;

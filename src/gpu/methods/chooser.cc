@@ -75,7 +75,7 @@ class Chooser::Search {
                         "and passed its check on this GPU; GLOG_v=1 shows why",
                         problem_.geometry));
       }
-      return {kSimpleMethod, NewSimpleMethod()};
+      return {kSimpleMethod, NewSimpleMethod(), !families_.empty()};
     }
     VLOG(1) << "chose " << best->name.Text() << " for " << Subject();
     choices_.AddChecked(problem_, best->name);

@@ -16,6 +16,7 @@ namespace infer::gpu {
 struct Chosen {
   std::string family;
   std::unique_ptr<Method> method;
+  bool is_fallback = false;  // There are faster families, but none could be used.
 };
 
 /// The state of the GPU's memory at a choice.

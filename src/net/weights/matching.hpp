@@ -1,0 +1,40 @@
+#pragma once
+
+// Which weights of a file, or of another Net, go to which weights of this one.
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "src/format/blob_proto.hpp"
+#include "src/format/caffemodel.hpp"
+#include "src/net/weights/weight_store.hpp"
+
+namespace infer::internal {
+
+/// Whether weights that were stored with one shape mean the same in another. Old files have four
+/// axes for everything, and forks differ in where they put the ones around a value for each
+/// channel. But between shapes of one rank, the position of a 1 tells a 1x7 kernel from a 7x1.
+bool ShapesMatch(const Shape& stored, const Shape& needed);
+
+/// The file's blob for each of the layer's weights. Only a shared weight may have none. Throws if
+/// their number or a shape is wrong.
+std::vector<std::optional<format::StoredBlob>> MatchBlobs(const format::StoredLayer& stored,
+                                                          const LayerWeights& target);
+
+/// Finds the layer here for each layer of a source in turn. Layers of one name are matched in
+/// order, and the last here takes any further ones.
+class LayerMatcher {
+ public:
+  explicit LayerMatcher(const std::vector<LayerWeights>& layers);
+
+  /// Null if no layer has that name.
+  const LayerWeights* Next(std::string_view name);
+
+ private:
+  std::map<std::string_view, std::deque<const LayerWeights*>> queues_;
+};
+
+}  // namespace infer::internal
