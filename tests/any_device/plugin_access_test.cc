@@ -73,5 +73,37 @@ TEST(PluginAccess, OtherBlobsReadDuringAForwardAsTheyDoInCaffe) {
     EXPECT_THAT(seen_in({}, first_look), Near(seen_in(kPlain, first_look)));
 }
 
+/// "skip" passes the plug-in by, and so stays in the plan's layout.
+std::string WithSkip() {
+  RegisterLayer<Curious>("Curious", IfTaken::kReplace);
+  return Input("x", {1, 4, 5, 5}) + Conv("x", "skip", 4, 1) + Op("TanH", "skip", "b") +
+         Op("Curious", "b", "c") + Op("Eltwise", "c skip", "later") + Op("TanH", "later", "y");
+}
+
+TEST(PluginAccess, LaterLayersSeeWhatItWritesToAnotherBlob) {
+  const auto results = [](const NetOptions& options) {
+    Net net = SeededNet(WithSkip(), options);
+    Floats all;
+    for (int run = 0; run < 4; ++run) {
+      look_around = [&] {
+        if (run % 2 == 1) net.blob_by_name("skip")->mutable_cpu_data()[3] += 2;
+      };
+      std::ranges::copy(Values(*net.Forward()[0]), std::back_inserter(all));
+    }
+    return all;
+  };
+  EXPECT_THAT(results({}), Near(results(kPlain)));
+}
+
+TEST(PluginAccess, ALaterBlobThatIsLostIsAnErrorAndIsKeptFromThenOn) {
+  Net net = SeededNet(WithSkip());
+  look_around = [] {};
+  const Floats answer = Values(*net.Forward()[0]);
+  look_around = [&] { net.blob_by_name("later")->cpu_data(); };
+  EXPECT_THAT(ErrorOf([&] { net.Forward(); }),
+              HasSubstr(R"((Curious): it reads the blob "later", which a later layer computes)"));
+  EXPECT_THAT(Values(*net.Forward()[0]), Near(answer));
+}
+
 }  // namespace
 }  // namespace infer::test

@@ -1,6 +1,5 @@
-#include "src/core/access.hpp"
-#include "src/net/engine.hpp"
 #include "tests/support/harness.hpp"
+#include "tests/support/plugins.hpp"
 
 namespace infer::test {
 namespace {
@@ -43,6 +42,20 @@ TEST(Plan, MakesOneExpressionOfAFunctionOfOneValue) {
               ElementsAre("activation", "activation"));
 }
 
+TEST(Plan, IsKeptWhileAnotherThreadCountIsUsed) {
+  int lowerings = 0;
+  RegisterRecipe("Recipe", {.lower = [&](Ops& ops, BottomTensors x, auto /*weights*/) {
+                   ++lowerings;
+                   return ops.Tanh(x[0]);
+                 }});
+  Net net = SeededNet(kX + Op("Recipe", "x", "y"));
+  for (const int threads : {1, 3, 3, 1, 3}) {
+    net.set_threads(threads);
+    net.Forward();
+  }
+  EXPECT_EQ(lowerings, 2);
+}
+
 TEST(Plan, DoesNotFoldPastAnActivationASumOrASecondReader) {
   const std::string conv = Conv("x", "a", 16, 1);
   EXPECT_THAT(MethodsOf(conv + Op("ReLU", "a", "a") + Op("BatchNorm", "a", "y")),
@@ -72,7 +85,7 @@ TEST(Plan, MemoryDoesNotGrowWithDepth) {
   const auto bytes = [](int depth) {
     std::string text = Input("0", {1, 16, 32, 32});
     for (int i = 0; i < depth; ++i) text += Conv(std::to_string(i), std::to_string(i + 1), 16, 1);
-    return internal::Access::engine(Net::FromMemory(text)).Summarize().working_bytes;
+    return Net::FromMemory(text).SummarizePlan().working_bytes;
   };
   EXPECT_EQ(bytes(50), bytes(2));
 }
