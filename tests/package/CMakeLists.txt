@@ -24,6 +24,9 @@ add_test(NAME Install.IsNotNeededByASubproject COMMAND ${CMAKE_COMMAND}
   -DSOURCE=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/subproject -DCXX=${CMAKE_CXX_COMPILER}
   -P ${CMAKE_CURRENT_SOURCE_DIR}/subproject_test.cmake)
 
+add_test(NAME Install.BuildsTheManualsLayers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual_test.sh
+  ${PROJECT_SOURCE_DIR}/docs/layers.md ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+
 if(TARGET protobuf::protoc)
   add_library(own_caffe_proto STATIC caffe.proto)
   protobuf_generate(TARGET own_caffe_proto)
