@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks the formatting of all code, and runs clang-tidy, ruff and mypy. Needs a configured build/.
+# Checks the formatting of all code and the order of its folders, and runs
+# clang-tidy, ruff and mypy. Needs a configured build/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
@@ -14,4 +15,5 @@ sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources --shell=bash
 "$venv/bin/ruff" format --check .
 "$venv/bin/ruff" check .
 "$venv/bin/mypy"
+"$venv/bin/python" tools/check_includes.py
 sources '*.cc' | xargs -0 "$venv/bin/python" tools/tidy.py build
