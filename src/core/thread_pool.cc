@@ -188,9 +188,10 @@ void ThreadPool::AcquireCrew() {
       return crew_.swap(living.back());
   }
   lock.unlock();
-  crew_.reset(new Crew(threads_), [](Crew* crew) {
+  auto delete_if_alive = [](Crew* crew) {
     if (crew->is_alive()) delete crew;
-  });
+  };
+  crew_ = std::unique_ptr<Crew, decltype(delete_if_alive)>(new Crew(threads_), delete_if_alive);
   lock.lock();
   crews.push_back(crew_);
 }

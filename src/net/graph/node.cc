@@ -84,7 +84,7 @@ void Node::ChooseStandIns(std::deque<Blob>& spares) {
 }
 
 bool Node::lowers(Device device) const {
-  return form_ != Form::kPlain && !(form_ == Form::kLoweredOnCpu && device.is_gpu());
+  return form_ == Form::kLoweredOnCpu ? !device.is_gpu() : form_ != Form::kPlain;
 }
 
 void Node::Reshape() {
