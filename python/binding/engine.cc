@@ -15,7 +15,7 @@
 
 #include "infer/testing.hpp"
 #include "python/binding/parts.hpp"
-#include "python/binding/python_layer.hpp"
+#include "python/binding/session.hpp"
 #include "src/core/precision.hpp"
 #include "src/core/stopwatch.hpp"
 #include "src/core/thread_pool.hpp"
@@ -27,17 +27,6 @@ namespace infer::python {
 namespace {
 
 using Path = std::filesystem::path;
-
-/// A Net with the views of its blobs. A `host` is as for RunWithHost.
-struct Session {
-  template <class Work>
-  void Run(nb::handle host, const Work& work) {
-    RunWithHost(host, views, work);
-  }
-
-  std::unique_ptr<Net> net{};
-  std::shared_ptr<Views> views = std::make_shared<Views>();
-};
 
 Precision RequirePrecision(const std::string& name) {
   if (const std::optional<Precision> precision = internal::PrecisionNamed(name)) return *precision;

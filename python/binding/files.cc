@@ -15,8 +15,6 @@
 #include "src/format/caffemodel.hpp"
 #include "src/format/file.hpp"
 #include "src/format/hdf5.hpp"
-#include "src/vision/outline.hpp"
-#include "src/vision/tiff_tags.hpp"
 
 namespace infer::python {
 namespace {
@@ -66,14 +64,6 @@ nb::list StoredWeights(const nb::bytes& contents, const Path& origin, const std:
   });
 }
 
-/// What ReadPicture knows of a file beyond what OpenCV does.
-nb::tuple ExaminePicture(const nb::bytes& contents) {
-  std::string bytes(View(contents));
-  vision::CheckOutline(bytes);
-  vision::MarkTiffAlphaAsApplied(bytes);
-  return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), vision::WebpOrientation(bytes));
-}
-
 }  // namespace
 
 void BindFiles(nb::module_& module) {
@@ -84,7 +74,6 @@ void BindFiles(nb::module_& module) {
   module.def("read_params", ReadParams);
   module.def("load_plugin", LoadPlugin);
   module.def("stored_weights", StoredWeights);
-  module.def("examine_picture", ExaminePicture);
 }
 
 }  // namespace infer::python

@@ -45,4 +45,5 @@ NB_MODULE(_core, module) {
   infer::python::BindBlobs(module);
   infer::python::BindOps(module);
   infer::python::BindEngine(module);
+  infer::python::BindPictures(module);
 }

@@ -55,8 +55,7 @@ void BindParams(nb::module_& module) {
       .def("block", [](const Params& params, Name name) { return params.block(name); })
       .def("blocks", [](const Params& params, Name name) { return params.blocks(name); })
       .def("ignore", [](const Params& params, Name name) { params.Ignore({name}); })
-      .def("fail", [](const Params& params, Name name, Name cause) { params.Fail(name, cause); })
-      .def("reject_unread", &Params::RejectUnread);
+      .def("fail", [](const Params& params, Name name, Name cause) { params.Fail(name, cause); });
 }
 
 }  // namespace infer::python

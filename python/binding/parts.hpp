@@ -13,5 +13,6 @@ void BindFiles(nanobind::module_& module);
 void BindModel(nanobind::module_& module);
 void BindOps(nanobind::module_& module);
 void BindParams(nanobind::module_& module);
+void BindPictures(nanobind::module_& module);
 
 }  // namespace infer::python

@@ -5,10 +5,8 @@ pictures = ray.data.read_binary_files(folder, include_paths=True)
 rows = pictures.map_batches(Predictor, fn_constructor_args=[model], num_cpus=1)
 """
 
-import dataclasses
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,36 +49,31 @@ class Model:
         blob: str | None = None,
         sidecars: bool = True,
     ) -> None:
-        def beside(*names: str) -> Path | None:
-            files = (Path(model).with_name(name) for name in names if sidecars)
-            return next(filter(os.path.lexists, files), None)
-
-        file = beside("preprocess.prototxt")
-        settings = _pictures.Preprocessing.read(file) if file else _pictures.Preprocessing()
-        if mean is None and (mean := beside("mean.binaryproto", "mean.npy")) and settings.mean:
-            raise infer.Error(f"there are two means, {mean} and that in {file}; remove one")
-        if isinstance(mean, str | os.PathLike):
-            mean = _pictures.channel_means(Path(mean))
-        given: dict[str, Any] = {"mean": mean, "scale": scale, "resize": resize}
-        given = {name: np.ravel(each).tolist() for name, each in given.items() if each is not None}
-        self._settings = dataclasses.replace(
-            settings, rgb=settings.rgb if rgb is None else rgb, **given
-        )
+        def listed(values: Any) -> Any:
+            is_numbers = values is not None and not isinstance(values, str | os.PathLike)
+            return np.ravel(values).tolist() if is_numbers else values
 
         net = infer.Net(model, weights, device="cpu", threads=1)
         self._prototxt, self._caffemodel = _core.read_file(model), _core.read_file(weights)
-        self._shape = _picture_shape(net, model)
-        self._settings.check(self._shape)
+        shape = _picture_shape(net, model)
+        self._recipe, labels_beside = _core.make_recipe(
+            net._engine,
+            model if sidecars else None,
+            listed(mean),
+            listed(scale),
+            None if rgb is None else bool(rgb),
+            listed(resize),
+        )
         names = [blob] if blob else net.outputs
         if len(names) != 1 or names[0] not in net.blobs:
             raise infer.Error(f"{model} has the outputs {list(net.outputs)}; name a blob to read")
         self._blob = names[0]
-        net.forward(np.zeros((1, *self._shape)))  # Any fault in the weights shows here.
+        net.forward(np.zeros((1, *shape)))  # Any fault in the weights shows here.
 
         classes = net.blobs[self._blob].data.size
         if classes not in (1, *(shape := net.blobs[self._blob].shape)):
             raise infer.Error(f'"{self._blob}" has the shape {shape}, not a score for each class')
-        labels = labels or beside("labels.txt", "synset_words.txt")
+        labels = labels or labels_beside
         self._labels = infer.read_labels(labels) if labels else list(map(str, range(classes)))
         if len(self._labels) != classes:
             raise infer.Error(f"{labels} has {len(self._labels)} labels for {classes} classes")
@@ -133,10 +126,12 @@ class Predictor:
     def _classify(self, contents: bytes | None) -> dict[str, Any]:
         model = self._model
         try:
-            pixels = model._settings.apply(_pictures.decode(bytes(contents or b"")), model._shape)
+            pixels = _pictures.fit(_pictures.decode(bytes(contents or b"")), model._recipe)
         except infer.Error as error:
             return {"error": str(error)}
-        self.net.forward(pixels[np.newaxis], copy=False)
+        with self.net._host:
+            model._recipe.write(pixels, self.net._engine)
+        self.net.forward(copy=False)
         scores = self.net.blobs[model._blob].data.ravel()
         best = np.argsort(-scores, kind="stable")[: self._top]
         return {"indices": best, "labels": [model._labels[i] for i in best], "scores": scores[best]}

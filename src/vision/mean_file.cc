@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "infer/blob.hpp"
 #include "infer/error.hpp"
@@ -42,7 +43,7 @@ std::optional<Layout> LayoutOf(const Blob& mean) {
 
 }  // namespace
 
-std::vector<cv::Mat> ReadMeanPlanes(const std::filesystem::path& file) {
+MeanPicture ReadMeanPicture(const std::filesystem::path& file) {
   Blob mean;
   (file.extension() == ".npy" ? ReadNpy : ReadBinaryProto)(file, mean);
   const std::optional<Layout> layout = LayoutOf(mean);
@@ -52,12 +53,12 @@ std::vector<cv::Mat> ReadMeanPlanes(const std::filesystem::path& file) {
   }
 
   const std::span<const float> values = mean.cpu_span();
-  std::vector<cv::Mat> planes(layout->channels);
+  std::vector<std::vector<float>> planes(layout->channels);
   for (std::size_t i = 0; i < values.size(); ++i) {
     planes[i / layout->run % planes.size()].push_back(values[i]);
   }
-  for (cv::Mat& plane : planes) plane = plane.reshape(1, layout->height);
-  return planes;
+  const int width = static_cast<int>(planes[0].size()) / layout->height;
+  return {layout->height, width, std::move(planes)};
 }
 
 }  // namespace infer::vision

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <filesystem>
-#include <opencv2/core.hpp>
 #include <vector>
 
 namespace infer::vision {
 
-/// A float plane for each channel, 1 or 3 of them, of a .npy or binaryproto file.
-std::vector<cv::Mat> ReadMeanPlanes(const std::filesystem::path& file);
+struct MeanPicture {
+  int height = 0;
+  int width = 0;
+  std::vector<std::vector<float>> planes{};  // 1 or 3.
+};
+
+/// Reads a .npy or binaryproto file, whose channels come first or last.
+MeanPicture ReadMeanPicture(const std::filesystem::path& file);
 
 }  // namespace infer::vision

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "infer/classifier.hpp"
+#include "infer/classifier_options.hpp"
 #include "infer/io.hpp"
 #include "infer/params.hpp"
 
