@@ -1,9 +1,11 @@
 #include "python/binding/blobs.hpp"
 
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <utility>
 
+#include "caffe/detail/batch_cursor.hpp"
 #include "infer/error.hpp"
 #include "python/binding/parts.hpp"
 #include "src/core/storage.hpp"
@@ -55,6 +57,10 @@ void BindBlobs(nb::module_& module) {
         Blob& blob = Living(self);
         return self.views.lock()->Take(blob);
       });
+  nb::class_<adapter::BatchCursor>(module, "BatchCursor")
+      .def(nb::init<std::string>())
+      .def("reset", &adapter::BatchCursor::Reset)
+      .def("take", &adapter::BatchCursor::Take);
 }
 
 }  // namespace infer::python

@@ -13,7 +13,7 @@ namespace infer::adapter {
 
 Feeder::Feeder(std::string name, std::vector<std::shared_ptr<BlobCore>> tops,
                const Params& transform)
-    : name_(std::move(name)),
+    : cursor_(std::move(name)),
       tops_(std::move(tops)),
       shape_(tops_[0]->shape()),
       crops_(transform.get("crop_size", 0) > 0),
@@ -39,12 +39,9 @@ void Feeder::set_batch_size(int size) {
 
 void Feeder::Reset(const float* data, const float* labels, int count) {
   Require(data != nullptr && labels != nullptr, "the data or the labels are null");
-  Require(count > 0 && count % shape_[0] == 0,
-          fmt::format("{} items are not whole batches of {}", count, shape_[0]));
+  cursor_.Reset(count, shape_[0]);
   data_ = data;
   labels_ = labels;
-  count_ = count;
-  next_ = 0;
 }
 
 void Feeder::Add(const std::vector<Picture>& pictures, const std::vector<int>& labels) {
@@ -63,21 +60,19 @@ void Feeder::Add(const std::vector<Picture>& pictures, const std::vector<int>& l
 
 void Feeder::Feed() {
   Require(data_ != nullptr, "it has no data; call Reset or AddMatVector first");
-  Require(shape_[0] <= count_ - next_,
-          fmt::format("{} items are left for a batch of {}", count_ - next_, shape_[0]));
+  const std::ptrdiff_t first = cursor_.Take(shape_[0]);
   const auto fill = [&](BlobCore& top, const Shape& shape, const float* all) {
     top.Reshape(shape);
-    std::copy_n(all + std::ptrdiff_t{next_} * top.count(1, 4), top.count(),
+    std::copy_n(all + first * top.count(1, 4), top.count(),
                 static_cast<float*>(top.mutable_cpu_data()));
   };
   fill(*tops_[0], shape_, data_);
   if (tops_.size() > 1) fill(*tops_[1], {shape_[0], 1, 1, 1}, labels_);
-  next_ = (next_ + shape_[0]) % count_;
-  if (next_ == 0) has_unused_pictures_ = false;
+  if (cursor_.at_start()) has_unused_pictures_ = false;
 }
 
 void Feeder::Require(bool condition, const std::string& cause) const {
-  if (!condition) throw Error(fmt::format(R"(layer "{}" (MemoryData): {})", name_, cause));
+  cursor_.Require(condition, cause);
 }
 
 void Feeder::Transform(const Picture& picture, float* out) const {

@@ -126,3 +126,15 @@ def test_names_what_is_left_out(files, tmp_path):
     fed = caffe.Net(training, caffe.TEST)
     fed.blobs["x"].data[...] = -2
     assert_array_equal(fed.forward(start="y")["y"], 2)
+
+
+def test_memory_data_refuses_a_batch_that_is_larger_than_what_is_left(tmp_path):
+    fields = "memory_data_param { batch_size: 1 channels: 1 height: 1 width: 1 }"
+    model = tmp_path / "net.prototxt"
+    model.write_text(layer("MemoryData", "", "x label", fields) + layer("ReLU", "x", "y"))
+    net = caffe.Net(str(model), caffe.TEST)
+    net.set_input_arrays(np.ones((2, 1, 1, 1), np.float32), np.ones(2, np.float32))
+    net.forward()
+    net.blobs["x"].reshape(2, 1, 1, 1)
+    with pytest.raises(RuntimeError, match="1 items are left for a batch of 2"):
+        net.forward()

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "caffe/detail/batch_cursor.hpp"
 #include "caffe/detail/blob_core.hpp"
 #include "infer/export.hpp"
 
@@ -45,7 +46,7 @@ class INFER_API Feeder {
   void Require(bool condition, const std::string& cause) const;
   void Transform(const Picture& picture, float* out) const;
 
-  std::string name_;
+  BatchCursor cursor_;
   std::vector<std::shared_ptr<BlobCore>> tops_;
   std::vector<int> shape_;
   bool crops_;
@@ -56,8 +57,6 @@ class INFER_API Feeder {
   std::vector<float> added_labels_;
   const float* data_ = nullptr;
   const float* labels_ = nullptr;
-  int count_ = 0;
-  int next_ = 0;
   bool has_unused_pictures_ = false;
 };
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import infer
 from infer._blob import Array
+from infer._core import BatchCursor
 from infer._files import File
 from infer.caffe._caffe import TEST, Blob, BlobVec, Layer, PythonLayer
 from infer.caffe._left_out import refuse
@@ -63,8 +64,7 @@ class Net:
             layer_types={"Python": PythonLayer.named_in},
         )
         self._warned = False
-        self._arrays: tuple[Array, Array] | None = None  # Of set_input_arrays.
-        self._next_item = 0
+        self._arrays: tuple[Array, Array, BatchCursor] | None = None  # Of set_input_arrays.
 
         self.blobs = Named((name, Blob(blob)) for name, blob in net.blobs.items())
         self._blobs = list(self.blobs.values())
@@ -165,13 +165,15 @@ class Net:
         if self.layers[0].type != "MemoryData":
             raise infer.Error("set_input_arrays needs a net whose first layer is a MemoryData")
         size, *item = self._blobs[0].shape
-        if list(data.shape[1:]) != item or len(data) == 0 or len(data) % size != 0:
+        if list(data.shape[1:]) != item:
             raise infer.Error(
                 f"the data has shape {data.shape}, not whole batches of {self._blobs[0].shape}"
             )
         if np.size(labels) != len(data):
             raise infer.Error(f"there are {len(data)} items, but {np.size(labels)} labels")
-        self._arrays, self._next_item = (data, labels), 0
+        cursor = BatchCursor(self._layer_names[0].encode(errors="replace").decode())
+        cursor.reset(len(data), size)
+        self._arrays = data, labels, cursor
 
     def _feed(self, layer: infer.LayerInfo) -> None:
         if layer.type != "MemoryData":
@@ -181,12 +183,12 @@ class Net:
             )
         if self._arrays is None or layer is not self._net.layers[0]:
             raise infer.Error(f'layer "{layer.name}" has no data; call set_input_arrays first')
-        data, labels = self._arrays
+        data, labels, cursor = self._arrays
         size = self._blobs[0].shape[0]
+        first = cursor.take(size)
         for top, values in zip(layer.tops, (data, labels.reshape(-1, 1, 1, 1)), strict=False):
             self.blobs[top].reshape(size, *values.shape[1:])
-            self.blobs[top].data[...] = values[self._next_item : self._next_item + size]
-        self._next_item = (self._next_item + size) % len(data)
+            self.blobs[top].data[...] = values[first : first + size]
 
     def reshape(self) -> None:
         self._net.reshape()
