@@ -1,5 +1,8 @@
 #include "tests/support/random_graph.hpp"
 
+#include <set>
+#include <utility>
+
 namespace infer::test {
 namespace {
 
@@ -21,6 +24,11 @@ class Grower {
   std::string New(int channels) {
     channels_.push_back(channels);
     return Name(newest());
+  }
+
+  /// A layer in place is named for its blob and type. Caffe refuses two Splits of one name.
+  std::string InPlaceOrNew(int blob, const std::string& type) {
+    return dice_.Flip() && in_place_.emplace(blob, type).second ? Name(blob) : New(channels_[blob]);
   }
 
   /// The name of a blob with another size of map, which only RestoreSize reads.
@@ -50,7 +58,7 @@ class Grower {
       case 1:
       case 2: {
         const char* type = dice_.Pick({"ReLU", "PReLU", "BatchNorm", "Scale", "Bias", "TanH"});
-        text += Op(type, x, dice_.Flip() ? x : New(channels));
+        text += Op(type, x, InPlaceOrNew(blob, type));
         return;
       }
       case 3:
@@ -66,7 +74,7 @@ class Grower {
         }
         return;
       case 6:
-        text += HostLayer(x, dice_.Flip() ? x : New(channels));
+        text += HostLayer(x, InPlaceOrNew(blob, "host"));
         return;
       case 7:
         text += Op("Pooling", x, New(channels),
@@ -92,6 +100,7 @@ class Grower {
 
   Dice& dice_;
   std::vector<int> channels_;
+  std::set<std::pair<int, std::string>> in_place_;
 };
 
 }  // namespace
