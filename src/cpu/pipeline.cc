@@ -16,7 +16,7 @@ Reach::Reach(const plan::Op& op) {
   plan::Slide slide;
   if (op.is<plan::Convolution>()) slide = std::get<plan::Convolution>(op.primitive).window.y;
   if (op.is<plan::Pooling>()) slide = std::get<plan::Pooling>(op.primitive).window.y;
-  height = std::ptrdiff_t{slide.kernel - 1} * slide.dilation + 1;
+  height = slide.reach();
   stride = slide.stride;
   pad = slide.pad;
 }
