@@ -179,8 +179,8 @@ void ThreadPool::Run(int tasks, const void* body, Call call) {
 
 void ThreadPool::AcquireCrew() {
   static auto& crews = *new std::vector<std::weak_ptr<Crew>>;  // A Net may outlive main.
-  std::vector<std::shared_ptr<Crew>>
-      living;  // Dropped after the lock, as one may join its threads.
+  // Destroyed after the lock is released, since destroying a crew joins its threads.
+  std::vector<std::shared_ptr<Crew>> living;
   std::unique_lock lock(os::ForkSafeMutex(os::GlobalLock::kThreads));
   std::erase_if(crews, [](const auto& crew) { return crew.expired(); });
   for (const std::weak_ptr<Crew>& crew : crews) {

@@ -20,8 +20,8 @@ struct Placement {
   Space space = Space::kArena;
   int slot = 0;
   std::size_t offset = 0;  // In bytes.
-  int stride =
-      0;  // In elements, from pixel to pixel. More than the channels in part of a wider value.
+  // In elements, from pixel to pixel. More than the channels in part of a wider value.
+  int stride = 0;
 
   /// Given where the spaces of a run start. A restored value must not be written.
   void* Address(void* arena, void* saved, std::span<const void* const> inputs) const {

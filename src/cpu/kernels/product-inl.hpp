@@ -83,7 +83,7 @@ HWY_INLINE void AddRow(Vector* sums, const float* const* inputs, std::ptrdiff_t 
   }
 }
 
-/// WholeVector tiles for the pixels [pixel, end).
+/// Whole tiles for the pixels [pixel, end).
 template <int kPixels, int kVectors>
 HWY_NOINLINE void MultiplyTiles(const Product& job, int pixel, int end, Prefetcher& prefetcher) {
   constexpr std::ptrdiff_t kRow = std::ptrdiff_t{kVectors} * kLanes;
