@@ -33,7 +33,7 @@ class Rnn final : public Recurrent {
   }
 
   Tensor LowerOutput(plan::Builder& plan, const Tensor& hidden) const override {
-    return plan.Tanh(LowerProducts(plan, output_weights(), hidden, &output_bias()));
+    return plan.Tanh(plan.InnerProduct(hidden, output_weights(), &output_bias()));
   }
 };
 

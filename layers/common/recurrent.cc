@@ -142,13 +142,13 @@ void Recurrent::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
   const int rows = streams_ * steps_;
   const int inputs = weight(0).shape(1);
   const Tensor x = Swapped(plan, bottom[0].Reshaped({steps_, streams_, inputs}));
-  const Tensor fed = LowerProducts(plan, weight(0), x.Reshaped({rows, inputs}), &weight(1))
+  const Tensor fed = plan.InnerProduct(x.Reshaped({rows, inputs}), weight(0), &weight(1))
                          .Reshaped({streams_, steps_ * width_});
   const Tensor markers =
       Swapped(plan, bottom[1].Reshaped({steps_, streams_, 1})).Reshaped({streams_, steps_});
   Tensor constant;
   if (has_static_) {
-    constant = LowerProducts(plan, weight(2), bottom[2].Reshaped({streams_, weight(2).shape(1)}));
+    constant = plan.InnerProduct(bottom[2].Reshaped({streams_, weight(2).shape(1)}), weight(2));
   }
 
   std::vector<Tensor> states;
@@ -160,7 +160,7 @@ void Recurrent::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
   const int kept = num_states_ * units_;
   std::vector<Tensor> history;
   for (int t = 0; t < steps_; ++t) {
-    std::vector operands = {part(fed, t, width_), LowerProducts(plan, hidden_weights(), states[0]),
+    std::vector operands = {part(fed, t, width_), plan.InnerProduct(states[0], hidden_weights()),
                             part(markers, t, 1)};
     if (has_static_) operands[0] = plan.Combine(operands[0], constant, {});
     operands.insert(operands.end(), states.begin() + 1, states.end());
@@ -187,11 +187,6 @@ LayerTraits Recurrent::traits() const {
     if (weight(i).num_axes() == 2) total += uses * streams_ * weight(i).count();
   }
   return {.form = Form::kLowered, .multiply_adds = total};
-}
-
-Tensor Recurrent::LowerProducts(plan::Builder& plan, const Blob& matrix, const Tensor& x,
-                                const Blob* bias) {
-  return plan.InnerProduct(x, matrix, bias);
 }
 
 void Recurrent::AddProducts(const Blob& matrix, const float* x, int rows, float* y) {

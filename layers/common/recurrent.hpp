@@ -38,10 +38,6 @@ class Recurrent : public Lowered {
   /// The output for rows of hidden states.
   virtual Tensor LowerOutput(plan::Builder& /*plan*/, const Tensor& hidden) const { return hidden; }
 
-  /// The product of `matrix` with each row of `x`, plus the `bias` if there is one.
-  static Tensor LowerProducts(plan::Builder& plan, const Blob& matrix, const Tensor& x,
-                              const Blob* bias = nullptr);
-
   /// Adds to each of the `rows` rows of `y` the product of `matrix` with that row of `x`.
   static void AddProducts(const Blob& matrix, const float* x, int rows, float* y);
 
