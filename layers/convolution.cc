@@ -7,11 +7,6 @@ namespace {
 class Convolution final : public FilterBank {
  public:
   explicit Convolution(const Params& layer) : FilterBank(layer, Direction::kFineToCoarse) {}
-
- private:
-  std::int64_t OutputLength(const plan::Slide& slide, std::int64_t input) const override {
-    return slide.Positions(input);
-  }
 };
 
 }  // namespace

@@ -7,11 +7,6 @@ namespace {
 class Deconvolution final : public FilterBank {
  public:
   explicit Deconvolution(const Params& layer) : FilterBank(layer, Direction::kCoarseToFine) {}
-
- private:
-  std::int64_t OutputLength(const plan::Slide& slide, std::int64_t input) const override {
-    return slide.TransposedLength(input);
-  }
 };
 
 }  // namespace

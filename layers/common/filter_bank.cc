@@ -66,7 +66,9 @@ void FilterBank::Reshape(Bottoms bottom, Tops top) {
   out.push_back(outputs_);
   for (const plan::Slide& slide : slides_) {
     const int input = in[out.size()];
-    const std::int64_t length = OutputLength(slide, input);
+    const std::int64_t length = direction_ == Direction::kFineToCoarse
+                                    ? slide.Positions(input)
+                                    : slide.TransposedLength(input);
     if (length < 1) {
       throw Error(fmt::format("a kernel that spans {} leaves no output from {} pixels with pad {}",
                               slide.reach(), input, slide.pad));

@@ -33,9 +33,6 @@ class FilterBank : public Builtin {
 
   FilterBank(const Params& layer, Direction direction);
 
-  /// The length of a spatial axis of the top. It is refused if it is less than 1.
-  virtual std::int64_t OutputLength(const plan::Slide& slide, std::int64_t input) const = 0;
-
  private:
   /// Empty without `bias_term`.
   std::span<const float> bias() const;
