@@ -17,10 +17,12 @@
 
 namespace infer::layers {
 
+using internal::CaffeFork;
 using internal::Dimensions;
 
 /// A Layer like any other, as far as a Net can tell. It refuses a bottom that has no shape yet, and
-/// can queue the engine's own kernels on a GPU.
+/// can queue the engine's own kernels on a GPU. Its constructor takes every field but the fillers,
+/// so that unknown fields can be found without shapes.
 class Builtin : public Layer {
  public:
   void Forward_gpu(Bottoms bottom, Tops top, GpuStream stream) override {
@@ -37,6 +39,12 @@ class Builtin : public Layer {
   }
 
   static Form LoweredIf(bool lowers) { return lowers ? Form::kLowered : Form::kPlain; }
+
+  /// The fork whose meaning the Net gives to a spelling that has two. Known from SetUp on.
+  CaffeFork fork() const { return internal::StateOf(*this).fork; }
+
+  /// Tells the Net that `fork()` changes this layer's result.
+  void NoteFollowsFork() { internal::StateOf(*this).follows_fork = true; }
 
   /// Null if it has no such weight.
   const Blob* optional_weight(std::size_t index) const {

@@ -5,9 +5,16 @@
 #include <cstdint>
 #include <span>
 
+#include "src/core/pixel_grid.hpp"
 #include "src/plan/primitives.hpp"
 
 namespace infer::layers {
+
+/// Where the positions of a window lie on its input.
+inline internal::PixelGrid::Axis GridOf(const plan::Slide& slide) {
+  return {static_cast<double>(slide.reach() - 1) / 2 - slide.pad,
+          static_cast<double>(slide.stride)};
+}
 
 /// The pixel of a map of the size `pixels` that lies under `tap` when the kernel is at `position`
 /// of `positions`, or -1 for the padding. All three are row-major indices.

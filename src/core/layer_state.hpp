@@ -3,11 +3,14 @@
 #include <cstddef>
 #include <functional>
 #include <list>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "infer/layer.hpp"
+#include "src/core/caffe_fork.hpp"
+#include "src/core/pixel_grid.hpp"
 
 namespace infer::gpu {
 class LayerQueue;
@@ -31,6 +34,17 @@ struct LayerState {
   /// Given the sizes of a caffemodel's blobs for this layer, says which of them is its first
   /// weight. The others follow round in order. Without it, that is the first blob.
   std::function<std::size_t(std::span<const int> counts)> first_stored_weight;
+
+  /// Set for SetUp. The layer says whether that fork changes its result.
+  CaffeFork fork = CaffeFork::kNone;
+  bool follows_fork = false;
+
+  /// Set for SetUp.
+  std::vector<PixelGrid> bottom_grids;
+
+  /// Where the tops' pixels lie on the first bottom. A layer that keeps the height and the width
+  /// need not say.
+  std::optional<PixelGrid::Axes> top_grid;
 
   /// Whether a bottom that was never given a shape is an error.
   bool needs_sized_bottoms = false;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "infer/blob.hpp"
+#include "src/core/pixel_grid.hpp"
 #include "src/core/storage.hpp"
 
 namespace infer::internal {
@@ -21,6 +22,7 @@ struct NamedBlob {
   std::string name;
   int maker;  // The first layer that has it as a top.
   BlobMemory* memory = nullptr;
+  PixelGrid grid;  // At the first shapes.
 };
 
 /// The values of one or more NamedBlobs. As in Caffe, the top of a Split, a Flatten or a Reshape is
