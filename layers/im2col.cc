@@ -16,10 +16,12 @@ class Im2col final : public Builtin {
   explicit Im2col(const Params& layer) : params_(layer.block("convolution_param")) {
     params_.Ignore(
         {"force_nd_im2col", "num_output", "group", "bias_term", "weight_filler", "bias_filler"});
+    ReserveSlides(params_);
+    axis_ = params_.get("axis", 1);
   }
 
   void SetUp(Bottoms bottom) override {
-    axis_ = bottom[0]->CanonicalAxisIndex(params_.get("axis", 1));
+    axis_ = bottom[0]->CanonicalAxisIndex(axis_);
     slides_ = ReadSlides(params_, bottom[0]->num_axes() - axis_ - 1);
   }
 

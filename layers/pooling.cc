@@ -1,32 +1,20 @@
+#include <algorithm>
+#include <array>
 #include <string>
-#include <tuple>
-#include <utility>
+#include <vector>
 
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
 #include "layers/common/pooling.hpp"
+#include "layers/common/sliding.hpp"
+#include "layers/common/volume_pooling.hpp"
 
 namespace infer::layers::pooling {
 namespace {
 
-/// Height and width, from the field `name` or from `stem`_h and `stem`_w.
-std::pair<int, int> ReadPair(const Params& params, const std::string& name, const std::string& stem,
-                             int least, std::optional<int> fallback) {
-  if (!params.has(stem + "_h") && !params.has(stem + "_w")) {
-    const int both = ReadAtLeast(params, name, least, fallback);
-    return {both, both};
-  }
-  if (params.has(name)) {
-    params.Fail(name, fmt::format(R"(give "{}" or "{}_h" and "{}_w", not both)", name, stem, stem));
-  }
-  // Caffe gives pad_h and pad_w a default, but not the others.
-  if (least > 0) fallback.reset();
-  return {ReadAtLeast(params, stem + "_h", least, fallback),
-          ReadAtLeast(params, stem + "_w", least, fallback)};
-}
-
 /// The maximum or the average of each window. A second top gets the index of each maximum within
-/// its channel. A window that lies wholly outside the input gives 0.
+/// its channel. A window that lies wholly outside the input gives 0. As in ECO's fork, the input
+/// may have three spatial axes, and a field may be given once for each.
 class Pooling final : public Lowered {
  public:
   explicit Pooling(const Params& layer) {
@@ -40,47 +28,64 @@ class Pooling final : public Lowered {
       round_up_ = *ceil_mode;
     }
 
-    auto& [y, x] = window_;
-    std::tie(y.stride, x.stride) = ReadPair(params, "stride", "stride", 1, 1);
-    std::tie(y.pad, x.pad) = ReadPair(params, "pad", "pad", 0, 0);
+    ReadField(params, "stride", "stride", 1, 1, &plan::Slide::stride);
+    ReadField(params, "pad", "pad", 0, 0, &plan::Slide::pad);
     global_ = params.get("global_pooling", false);
     if (global_) {
       if (params.has("kernel_size") || params.has("kernel_h") || params.has("kernel_w") ||
-          y != plan::Slide{} || x != plan::Slide{}) {
+          slides_ != Slides{}) {
         params.Fail("global_pooling", "global pooling takes no kernel, stride or pad");
       }
       return;
     }
-    std::tie(y.kernel, x.kernel) = ReadPair(params, "kernel_size", "kernel", 1, std::nullopt);
-    if (y.pad >= y.kernel || x.pad >= x.kernel) {
+    ReadField(params, "kernel_size", "kernel", 1, std::nullopt, &plan::Slide::kernel);
+    if (std::ranges::any_of(slides_, [](const plan::Slide& s) { return s.pad >= s.kernel; }))
       params.Fail("pad", "the pad must be smaller than the kernel");
-    }
   }
 
   Arity arity() const override { return {.max_tops = kind_ == Kind::kMax ? 2 : 1}; }
 
+  void SetUp(Bottoms /*bottom*/) override {
+    if (global_) return;
+    const plan::Window window = Window();
+    internal::StateOf(*this).top_grid = {GridOf(window.y), GridOf(window.x)};
+    one_more_ = fork() == CaffeFork::kDarknet2Caffe && (window.y.kernel - window.y.stride) % 2 == 1;
+    if (one_more_) NoteFollowsFork();
+  }
+
   void Reshape(Bottoms bottom, Tops top) override {
-    const Blob& in = *bottom[0];
-    RequireFourAxes(in);
-    if (global_) window_ = {{.kernel = in.height()}, {.kernel = in.width()}};
+    Shape shape = bottom[0]->shape();
     has_mask_ = top.size() == 2;
-    for (Blob* blob : top) {
-      blob->Reshape(in.num(), in.channels(),
-                    window_.PoolingPositions(window_.y, in.height(), round_up_),
-                    window_.PoolingPositions(window_.x, in.width(), round_up_));
+    const std::size_t axes = axes_ > 0 ? axes_ : shape.size() == 5 && !has_mask_ ? 5 : 4;
+    if (shape.size() != axes)
+      throw Error(
+          fmt::format("the input must have {} axes, but has shape {}", axes, Dimensions(shape)));
+    if (axes == 5 && has_mask_) throw Error("pooling over three axes cannot give a mask");
+    const auto slides = std::span(slides_).last(axes - 2);
+    for (std::size_t i = 0; global_ && i < slides.size(); ++i) slides[i].kernel = shape[2 + i];
+    for (std::size_t i = 0; i < slides.size(); ++i) {
+      const plan::Slide& slide = slides[i];
+      const int windows = internal::CheckedLength(
+          std::int64_t{slide.PoolingPositions(shape[2 + i], round_up_)} + (one_more_ ? 1 : 0));
+      const plan::Window window = axes == 5 ? plan::Window{slide} : Window();
+      shape[2 + i] = window.WithoutEmptyLast(slide, shape[2 + i], windows);
     }
+    for (Blob* blob : top) blob->Reshape(shape);
   }
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
+    if (bottom[0]->num_axes() == 5)
+      return VolumePooling{kind_, slides_}.Forward(*bottom[0], *top[0]);
+    const plan::Window window = Window();
     const int width = bottom[0]->width();
     const float* plane = bottom[0]->cpu_data();
     float* out = top[0]->mutable_cpu_data();
     float* mask = has_mask_ ? top[1]->mutable_cpu_data() : nullptr;
     for (int p = 0; p < bottom[0]->count(0, 2); ++p, plane += bottom[0]->count(2)) {
       for (int y = 0; y < top[0]->height(); ++y) {
-        const Cover rows(window_.y, y, bottom[0]->height());
+        const Cover rows(window.y, y, bottom[0]->height());
         for (int x = 0; x < top[0]->width(); ++x) {
-          const auto [value, index] = Pool(kind_, plane, width, rows, Cover(window_.x, x, width));
+          const auto [value, index] = Pool(kind_, plane, width, rows, Cover(window.x, x, width));
           *out++ = value;
           if (mask != nullptr) *mask++ = static_cast<float>(index);
         }
@@ -89,21 +94,49 @@ class Pooling final : public Lowered {
   }
 
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
-    const auto& [y, x] = window_;
-    const PoolingOptions options{
-        {y.kernel, x.kernel}, {y.stride, x.stride}, {y.pad, x.pad}, round_up_};
-    top[0] =
-        kind_ == Kind::kMax ? ops.MaxPool(bottom[0], options) : ops.AveragePool(bottom[0], options);
-    if (has_mask_) top[1] = plan::Builder::Of(ops).LocateMaxima(bottom[0], window_, top[1].shape());
+    auto& plan = plan::Builder::Of(ops);
+    const Shape out = top[0].shape();
+    top[0] = out.size() == 5 ? VolumePooling{kind_, slides_}.Lower(ops, bottom[0], out)
+                             : plan.Pool(bottom[0], {kind_, Window()}, out);
+    if (has_mask_) top[1] = plan.LocateMaxima(bottom[0], Window(), out);
   }
 
  private:
   using Kind = plan::Pooling::Kind;
+  using Slides = std::array<plan::Slide, 3>;  // Depth, height and width.
+
+  plan::Window Window() const { return {slides_[1], slides_[2]}; }
+
+  /// Sets `member` of the slides from the field `name`, or from `stem`_h and `stem`_w.
+  void ReadField(const Params& params, const std::string& name, const std::string& stem, int least,
+                 std::optional<int> fallback, int plan::Slide::* member) {
+    std::vector<int> values = params.list<int>(name);
+    if (values.size() < 2 || params.has(stem + "_h") || params.has(stem + "_w")) {
+      const auto [height, width] = ReadPair(params, name, stem, least, fallback);
+      values = {height, width};
+      if (!params.has(stem + "_h") && !params.has(stem + "_w")) {
+        for (plan::Slide& slide : slides_) slide.*member = height;
+        return;
+      }
+    }
+    const std::size_t axes = 2 + values.size();
+    if (values.size() > slides_.size() || (axes_ > 0 && axes != axes_)) {
+      params.Fail(name, fmt::format(R"("{}" has {} values; give one, or one for each spatial axis)",
+                                    name, values.size()));
+    }
+    axes_ = axes;
+    const auto slides = std::span(slides_).last(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i)
+      slides[i].*member = CheckAtLeast(params, name, values[i], least);
+    if (values.size() == 2) slides_[0].*member = slides_[1].*member;  // Unused, but valid.
+  }
 
   Kind kind_;
-  plan::Window window_;
+  Slides slides_;
+  std::size_t axes_ = 0;  // Of the input, if the fields say.
   bool round_up_;
   bool global_;
+  bool one_more_ = false;  // Row and column, as Darknet has where kernel minus stride is odd.
   bool has_mask_ = false;
 };
 

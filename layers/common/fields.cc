@@ -97,8 +97,39 @@ std::vector<plan::Slide> ReadSlides(const Params& block, int axes) {
   }
   ReadPerAxis(block, "stride", "stride", 1, &Slide::stride, slides);
   ReadPerAxis(block, "pad", "pad", 0, &Slide::pad, slides);
-  ReadPerAxis(block, "dilation", "", 1, &Slide::dilation, slides);
+  const bool dilated = ReadPerAxis(block, "dilation", "", 1, &Slide::dilation, slides);
+  if (ReadPerAxis(block, "hole", "hole", 1, &Slide::dilation, slides) && dilated)  // DeepLab's.
+    block.Fail("hole", R"("hole" and "dilation" cannot be combined)");
   return slides;
+}
+
+void ReserveSlides(const Params& block) {
+  block.Ignore({"kernel_size", "kernel_h", "kernel_w", "stride", "stride_h", "stride_w", "pad",
+                "pad_h", "pad_w", "dilation", "hole", "hole_h", "hole_w"});
+}
+
+std::pair<int, int> ReadPair(const Params& block, const std::string& name, const std::string& stem,
+                             int least, std::optional<int> fallback) {
+  if (!block.has(stem + "_h") && !block.has(stem + "_w")) {
+    const int both = ReadAtLeast(block, name, least, fallback);
+    return {both, both};
+  }
+  if (block.has(name)) {
+    block.Fail(name, fmt::format(R"(give "{}" or "{}_h" and "{}_w", not both)", name, stem, stem));
+  }
+  // Caffe gives pad_h and pad_w a default, but not the others.
+  if (least > 0) fallback.reset();
+  return {ReadAtLeast(block, stem + "_h", least, fallback),
+          ReadAtLeast(block, stem + "_w", least, fallback)};
+}
+
+std::array<plan::Slide, 3> ReadVideoSlides(const Params& block, bool pads_time) {
+  const plan::Slide space{ReadAtLeast(block, "kernel_size", 1), ReadAtLeast(block, "stride", 1, 1),
+                          ReadAtLeast(block, "pad", 0, 0)};
+  const plan::Slide time{ReadAtLeast(block, "kernel_depth", 1),
+                         ReadAtLeast(block, "temporal_stride", 1, 1),
+                         pads_time ? ReadAtLeast(block, "temporal_pad", 0, 0) : 0};
+  return {time, space, space};
 }
 
 float ReadLogOfBase(const Params& block) {

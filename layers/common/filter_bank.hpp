@@ -24,7 +24,8 @@ class FilterBank : public Builtin {
   void Reshape(Bottoms bottom, Tops top) override;
   void Forward_cpu(Bottoms bottom, Tops top) override;
   LayerTraits traits() const override {
-    return {.form = LoweredIf(slides_.size() <= 2), .multiply_adds = multiply_adds_};
+    const std::size_t most_axes = direction_ == Direction::kFineToCoarse ? 3 : 2;
+    return {.form = LoweredIf(slides_.size() <= most_axes), .multiply_adds = multiply_adds_};
   }
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override;
 
@@ -33,18 +34,25 @@ class FilterBank : public Builtin {
 
   FilterBank(const Params& layer, Direction direction);
 
+  /// A convolution without groups, whose `params` give the window in fields of their own.
+  FilterBank(Params params, std::span<const plan::Slide> slides);
+
  private:
   /// Empty without `bias_term`.
   std::span<const float> bias() const;
 
   void Filter(const Blob& bottom, Blob& top);
 
+  /// `x` is N, C, D, H, W, and so is the result's shape `out`.
+  Tensor LowerVolume(plan::Builder& plan, const Tensor& x, const Shape& out) const;
+
   Params params_;
   Direction direction_;
-  bool implicitly_depthwise_;
+  bool implicitly_depthwise_ = false;
   int outputs_;
-  int groups_;
-  int axis_;
+  int groups_ = 1;
+  int axis_ = 1;
+  bool has_bias_;
   int inputs_ = 0;
   std::vector<plan::Slide> slides_;  // One for each spatial axis.
   double multiply_adds_ = 0;

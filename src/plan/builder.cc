@@ -137,6 +137,18 @@ Tensor Builder::LocateMaxima(const Tensor& x, const Window& window, const Shape&
               Append(Locate{window}, {InLayout(ValueOf(x), ExtentOf(x.shape()))}, ExtentOf(out)));
 }
 
+Tensor Builder::Frames(const Tensor& x) {
+  const Shape& in = x.shape();
+  const Shape out = {in[0] * in[2], in[1], in[3], in[4]};
+  return Wrap(out, Append(View{}, {WithChannels(x, {})}, ExtentOf(out)));
+}
+
+Tensor Builder::Clips(const Tensor& frames, int clips) {
+  const Shape& in = frames.shape();
+  const Shape out = {clips, in[1], in[0] / clips, in[2], in[3]};
+  return Wrap(out, Append(View{}, {WithChannels(frames, {})}, ExtentOf(out)));
+}
+
 Tensor Builder::Scatter(const Tensor& x, const Tensor& indices, const plan::Scatter& scatter,
                         const Shape& out) {
   constexpr int kExactFloats = 1 << 24;  // A higher index may be rounded out of its window.

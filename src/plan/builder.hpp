@@ -79,6 +79,10 @@ class Builder final : public Ops {
   Tensor Pool(const Tensor& x, const Pooling& pooling, const Shape& out);
   Tensor LocateMaxima(const Tensor& x, const Window& window, const Shape& out);
 
+  /// From N, C, D, H, W to (N x D), C, H, W, and back for N `clips`. Channels-last, nothing moves.
+  Tensor Frames(const Tensor& x);
+  Tensor Clips(const Tensor& frames, int clips);
+
   /// `indices` has the shape of `x`. Becomes an Unpool where that gives the same.
   Tensor Scatter(const Tensor& x, const Tensor& indices, const plan::Scatter& scatter,
                  const Shape& out);

@@ -40,6 +40,9 @@ struct Slide {
     return (length + std::int64_t{2} * pad - reach()) / stride + 1;
   }
 
+  /// How many windows a pooling has, if it keeps one that starts past the input. Throws if none.
+  int PoolingPositions(int length, bool round_up) const;
+
   /// The length of a transposed convolution's output.
   std::int64_t TransposedLength(std::int64_t length) const {
     return stride * (length - 1) + reach() - std::int64_t{2} * pad;
@@ -73,7 +76,16 @@ struct Window {
   Slide x{};
 
   /// How many windows Caffe's pooling has along `axis`, which is `y` or `x`. Throws if none.
-  int PoolingPositions(const Slide& axis, int length, bool round_up) const;
+  int PoolingPositions(const Slide& axis, int length, bool round_up) const {
+    return WithoutEmptyLast(axis, length, axis.PoolingPositions(length, round_up));
+  }
+
+  /// Caffe drops the last of `windows` if it starts past the input, but only if either axis is
+  /// padded.
+  int WithoutEmptyLast(const Slide& axis, int length, int windows) const {
+    const bool padded = y.pad > 0 || x.pad > 0;
+    return padded && axis.Start(windows - 1) >= length ? windows - 1 : windows;
+  }
 };
 
 /// The pixels under one pooling window, on an axis of `length`.
