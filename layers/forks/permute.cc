@@ -1,63 +1,52 @@
 #include <algorithm>
-#include <vector>
+#include <memory>
+#include <string>
+#include <utility>
 
-#include "layers/common/builtin.hpp"
+#include "layers/common/permuting.hpp"
 
 namespace infer::layers::permute {
 namespace {
 
-/// SSD's layer: axis i of the top is axis `order[i]` of the bottom. Axes that are not listed
-/// follow.
-class Permute final : public Lowered {
+/// SSD's layer, and CTPN's Transpose: axis i of the top is axis `order[i]` of the bottom. Axes that
+/// are not listed follow.
+class Permute final : public Permuting {
  public:
-  explicit Permute(const Params& layer)
-      : params_(layer.block("permute_param")), given_(params_.list<int>("order")) {}
+  explicit Permute(const Params& layer) : Permute(layer.block("permute_param"), "order") {}
+
+  /// The order is in the repeated `field`.
+  Permute(Params params, std::string field)
+      : params_(std::move(params)), field_(std::move(field)), given_(params_.list<int>(field_)) {}
 
   void Reshape(Bottoms bottom, Tops top) override {
     const int axes = bottom[0]->num_axes();
-    order_ = given_;
+    Shape order = given_;
     for (int axis = 0; axis < axes; ++axis) {
-      if (std::ranges::count(given_, axis) == 0) order_.push_back(axis);
+      if (std::ranges::count(given_, axis) == 0) order.push_back(axis);
     }
-    if (std::ssize(order_) != axes) {
-      params_.Fail("order", fmt::format("each order must be another of the axes of shape {}",
-                                        Dimensions(bottom[0]->shape())));
+    if (std::ssize(order) != axes) {
+      params_.Fail(field_, fmt::format("each {} must be another of the axes of shape {}", field_,
+                                       Dimensions(bottom[0]->shape())));
     }
-    Shape shape;
-    steps_.clear();
-    for (const int axis : order_) {
-      shape.push_back(bottom[0]->shape(axis));
-      steps_.push_back(bottom[0]->count(axis + 1));
-    }
-    top[0]->Reshape(shape);
-  }
-
-  void Forward_cpu(Bottoms bottom, Tops top) override {
-    const Shape& shape = top[0]->shape();
-    const float* x = bottom[0]->cpu_data();
-    float* y = top[0]->mutable_cpu_data();
-    for (int i = 0; i < top[0]->count(); ++i) {
-      int source = 0;
-      for (int axis = top[0]->num_axes() - 1, rest = i; axis >= 0; rest /= shape[axis--]) {
-        source += rest % shape[axis] * steps_[axis];
-      }
-      y[i] = x[source];
-    }
-  }
-
-  void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
-    top[0] = ops.Permute(bottom[0], order_);
+    top[0]->Reshape(Arrange(bottom[0]->shape(), std::move(order)));
   }
 
  private:
   Params params_;
-  std::vector<int> given_;
-  std::vector<int> order_;
-  std::vector<int> steps_;  // In the bottom, along each axis of the top.
+  std::string field_;
+  Shape given_;
 };
 
 }  // namespace
 
-void Register(Registry& registry) { registry.Add<Permute>("Permute"); }
+void Register(Registry& registry) {
+  registry.Add<Permute>("Permute");
+  registry.factories["Transpose"] = [](const Params& layer) {
+    const Params params = layer.block("transpose_param");
+    // Without it, this is the Transpose of some other fork.
+    if (!params.has("dim")) params.Fail("dim", R"("dim" is required)");
+    return std::make_unique<Permute>(params, "dim");
+  };
+}
 
 }  // namespace infer::layers::permute
