@@ -1,10 +1,10 @@
-#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "layers/common/fields.hpp"
 #include "layers/common/resampling.hpp"
+#include "layers/common/unpooling.hpp"
 
 namespace infer::layers::upsample {
 namespace {
@@ -38,10 +38,7 @@ class Upsample final : public Lowered {
     const Blob& x = *bottom[0];
     RequireFourAxes(x);
     has_mask_ = bottom.size() == 2;
-    if (has_mask_ && bottom[1]->shape() != x.shape()) {
-      throw Error(fmt::format("the mask has shape {}, but the input has {}",
-                              Dimensions(bottom[1]->shape()), Dimensions(x.shape())));
-    }
+    if (has_mask_) Unpooling::CheckMask(bottom);
     top[0]->Reshape(x.num(), x.channels(), down_.From(x.height()), across_.From(x.width()));
     if (!has_mask_ && (down_.size > 0 || across_.size > 0))
       throw Error(R"(without a mask, the size must come from "scale")");
@@ -49,26 +46,12 @@ class Upsample final : public Lowered {
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
     if (!has_mask_) return ResamplePlanes(Tables(top[0]->shape()), *bottom[0], *top[0]);
-    const float* x = bottom[0]->cpu_data();
-    const float* mask = bottom[1]->cpu_data();
-    const int from = bottom[0]->count(2);
-    const int to = top[0]->count(2);
-    float* plane = top[0]->mutable_cpu_data();
-    for (int p = 0; p < top[0]->count(0, 2); ++p, plane += to, x += from, mask += from) {
-      std::fill_n(plane, to, 0.0F);
-      for (int i = 0; i < from; ++i) {
-        if (mask[i] == -1) continue;  // The window had no maximum.
-        const bool inside = mask[i] >= 0 && static_cast<double>(mask[i]) < to;
-        if (!inside) throw Error(Complain(mask[i], to));
-        plane[static_cast<int>(mask[i])] = x[i];
-      }
-    }
+    Unpooling{Complain}.Forward(bottom, *top[0]);
   }
 
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
-    auto& plan = plan::Builder::Of(ops);
-    top[0] = has_mask_ ? plan.Scatter(bottom[0], bottom[1], {Complain}, top[0].shape())
-                       : plan.Resize(bottom[0], Tables(top[0].shape()));
+    top[0] = has_mask_ ? Unpooling{Complain}.Lower(ops, bottom, top[0].shape())
+                       : plan::Builder::Of(ops).Resize(bottom[0], Tables(top[0].shape()));
   }
 
  private:
