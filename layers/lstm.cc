@@ -1,4 +1,5 @@
 #include <cmath>
+#include <memory>
 
 #include "layers/common/recurrent.hpp"
 
@@ -11,7 +12,10 @@ float Sigmoid(float x) { return 1 / (1 + std::exp(-x)); }
 /// the states are the hidden one, which is also the output, and the cell.
 class Lstm final : public Recurrent {
  public:
-  explicit Lstm(const Params& layer) : Recurrent(layer, /*gates=*/4, /*states=*/2) {}
+  using Recurrent::Dialect;
+
+  explicit Lstm(const Params& layer, Dialect dialect = Dialect::kBvlc)
+      : Recurrent(layer, /*gates=*/4, /*states=*/2, dialect) {}
 
  private:
   void Step(const float* gates, std::span<const float> markers, float* output) override {
@@ -32,6 +36,11 @@ class Lstm final : public Recurrent {
 
 }  // namespace
 
-void Register(Registry& registry) { registry.Add<Lstm>("LSTM"); }
+void Register(Registry& registry) {
+  registry.Add<Lstm>("LSTM");
+  registry.factories["Lstm"] = [](const Params& layer) {
+    return std::make_unique<Lstm>(layer, Lstm::Dialect::kCtpn);
+  };
+}
 
 }  // namespace infer::layers::lstm

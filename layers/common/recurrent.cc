@@ -39,16 +39,22 @@ Tensor Swapped(plan::Builder& plan, const Tensor& x) {
 
 }  // namespace
 
-Recurrent::Recurrent(const Params& layer, int gates, int states)
-    : params_(layer.block("recurrent_param")),
+Recurrent::Recurrent(const Params& layer, int gates, int states, Dialect dialect)
+    : has_markers_(dialect == Dialect::kBvlc),
+      params_(layer.block(has_markers_ ? "recurrent_param" : "lstm_param")),
       units_(ReadAtLeast(params_, "num_output", 1)),
       width_(internal::CheckedLength(std::int64_t{gates} * units_)),
-      num_states_(states),
-      expose_hidden_(params_.get("expose_hidden", false)) {
-  params_.Ignore({"debug_info"});
+      num_states_(states) {
+  if (has_markers_) {
+    expose_hidden_ = params_.get("expose_hidden", false);
+    params_.Ignore({"debug_info"});
+  } else {
+    params_.Ignore({"clipping_threshold", "batch_size"});
+  }
 }
 
 Arity Recurrent::arity() const {
+  if (!has_markers_) return {};
   return {.min_bottoms = 2 + exposed(), .max_bottoms = 3 + exposed(), .min_tops = 1 + exposed()};
 }
 
@@ -56,9 +62,10 @@ void Recurrent::SetUp(Bottoms bottom) {
   has_static_ = std::ssize(bottom) > 2 + exposed();
   CheckInputs(bottom);
   AddMatrix(width_, bottom[0]->count(2));
-  AddBias(width_);
+  if (has_markers_) AddBias(width_);
   if (has_static_) AddMatrix(width_, bottom[2]->count(1));
   AddMatrix(width_, units_);
+  if (!has_markers_) AddBias(width_);
 }
 
 void Recurrent::CheckInputs(Bottoms bottom) const {
@@ -66,7 +73,7 @@ void Recurrent::CheckInputs(Bottoms bottom) const {
   if (x.size() < 3) {
     throw Error("the input must be steps x streams x values, but has shape " + Dimensions(x));
   }
-  if (bottom[1]->shape() != Shape{x[0], x[1]}) {
+  if (has_markers_ && bottom[1]->shape() != Shape{x[0], x[1]}) {
     throw Error(fmt::format("an input of shape {} needs sequence markers of shape {}x{}, not {}",
                             Dimensions(x), x[0], x[1], Dimensions(bottom[1]->shape())));
   }
@@ -105,10 +112,13 @@ void Recurrent::Forward_cpu(Bottoms bottom, Tops top) {
   for (int s = 0; s < exposed(); ++s) {
     std::ranges::copy(bottom.last(exposed())[s]->cpu_span(), state(s).mutable_cpu_data());
   }
+  for (int s = 0; !has_markers_ && s < num_states_; ++s)
+    std::ranges::fill(state(s).mutable_cpu_span(), 0.0F);
+  const std::vector<float> going_on(has_markers_ ? 0 : streams_, 1);
 
   // Whatever does not depend on the state is computed for all steps at once.
   float* to = constant_.mutable_cpu_data();
-  for (int n = 0; n < streams_; ++n) to = std::ranges::copy(weight(1).cpu_span(), to).out;
+  for (int n = 0; n < streams_; ++n) to = std::ranges::copy(bias().cpu_span(), to).out;
   if (has_static_) {
     AddProducts(weight(2), bottom[2]->cpu_data(), streams_, constant_.mutable_cpu_data());
   }
@@ -118,7 +128,8 @@ void Recurrent::Forward_cpu(Bottoms bottom, Tops top) {
 
   float* hidden = state(0).mutable_cpu_data();
   for (std::ptrdiff_t t = 0; t < steps_; ++t) {
-    const std::span markers = bottom[1]->cpu_span().subspan(t * streams_, streams_);
+    const std::span markers =
+        has_markers_ ? bottom[1]->cpu_span().subspan(t * streams_, streams_) : std::span(going_on);
     for (std::ptrdiff_t n = 0; n < streams_; ++n) {
       for (float& value : std::span(hidden + n * units_, units_)) value *= markers[n];
     }
@@ -142,10 +153,15 @@ void Recurrent::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
   const int rows = streams_ * steps_;
   const int inputs = weight(0).shape(1);
   const Tensor x = Swapped(plan, bottom[0].Reshaped({steps_, streams_, inputs}));
-  const Tensor fed = plan.InnerProduct(x.Reshaped({rows, inputs}), weight(0), &weight(1))
+  const Tensor fed = plan.InnerProduct(x.Reshaped({rows, inputs}), weight(0), &bias())
                          .Reshaped({streams_, steps_ * width_});
+  const auto filled = [&](int length, float value) {
+    return plan.Literal({streams_, length}, std::vector(std::size_t{1} * streams_ * length, value));
+  };
   const Tensor markers =
-      Swapped(plan, bottom[1].Reshaped({steps_, streams_, 1})).Reshaped({streams_, steps_});
+      has_markers_
+          ? Swapped(plan, bottom[1].Reshaped({steps_, streams_, 1})).Reshaped({streams_, steps_})
+          : filled(steps_, 1);
   Tensor constant;
   if (has_static_) {
     constant = plan.InnerProduct(bottom[2].Reshaped({streams_, weight(2).shape(1)}), weight(2));
@@ -155,7 +171,8 @@ void Recurrent::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
   states.reserve(num_states_);
   for (int s = 0; s < num_states_; ++s) {
     states.push_back(expose_hidden_ ? bottom.last(num_states_)[s].Reshaped({streams_, units_})
-                                    : plan.ReadState(states_.at(s)));
+                     : has_markers_ ? plan.ReadState(states_.at(s))
+                                    : filled(units_, 0));
   }
   const int kept = num_states_ * units_;
   std::vector<Tensor> history;
@@ -174,7 +191,7 @@ void Recurrent::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
   for (int s = 0; s < num_states_; ++s) {
     if (expose_hidden_) {
       top[1 + s] = states[s].Reshaped(top[1 + s].shape());
-    } else {
+    } else if (has_markers_) {
       plan.WriteState(states_.at(s), states[s]);
     }
   }

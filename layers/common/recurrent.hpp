@@ -18,6 +18,9 @@ namespace infer::layers {
 ///
 /// The weights are those for the sequence, the bias, those for the static input if there is one,
 /// and those for the hidden state.
+///
+/// CTPN's dialect has only the sequence for a bottom, starts from zeros on each Forward, and stores
+/// the bias last.
 class Recurrent : public Lowered {
  public:
   Arity arity() const override;
@@ -28,8 +31,10 @@ class Recurrent : public Lowered {
   LayerTraits traits() const override;
 
  protected:
+  enum class Dialect { kBvlc, kCtpn };
+
   /// Each of the `num_output` units has this many gates, and keeps one or two values of state.
-  Recurrent(const Params& layer, int gates, int states);
+  Recurrent(const Params& layer, int gates, int states, Dialect dialect = Dialect::kBvlc);
 
   /// Takes all streams one step on: updates the state and writes streams x units outputs.
   /// `gates` is streams x gates x units, before any activation.
@@ -51,14 +56,16 @@ class Recurrent : public Lowered {
 
  private:
   int exposed() const { return expose_hidden_ ? num_states_ : 0; }
-  const Blob& hidden_weights() const { return weight(has_static_ ? 3 : 2); }
+  const Blob& bias() const { return weight(has_markers_ ? 1 : 2); }
+  const Blob& hidden_weights() const { return weight(has_markers_ ? (has_static_ ? 3 : 2) : 1); }
   void CheckInputs(Bottoms bottom) const;
 
+  bool has_markers_;  // False for CTPN.
   Params params_;
   int units_;
   int width_;  // The gates of all units.
   int num_states_;
-  bool expose_hidden_;
+  bool expose_hidden_ = false;
   bool has_static_ = false;
   int steps_ = 0;
   int streams_ = 0;
