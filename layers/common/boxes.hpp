@@ -10,6 +10,11 @@ namespace infer::layers {
 
 using internal::Box;
 
+/// Of a box whose corners name pixels. One that is inside out has none.
+inline float PixelArea(const Box& box) {
+  return box.width() < 0 || box.height() < 0 ? 0 : (box.width() + 1) * (box.height() + 1);
+}
+
 struct Candidate {
   float score;  // Never NaN.
   int index;

@@ -5,15 +5,18 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <vector>
 
+#include "layers/common/axis_split.hpp"
 #include "layers/common/boxes.hpp"
 #include "layers/common/builtin.hpp"
 #include "src/gpu/layer_queue.hpp"
 
 namespace infer::layers {
 
-/// What ROIPooling and PSROIPooling share. The first bottom is a batch of feature maps, and each
-/// row of the second is a region: the index of a picture, and a box of whole pixels within it.
+/// What the layers that cut regions out of maps share. The first bottom is a batch of feature maps,
+/// and each row of the second is a region: the index of a picture, and a box of whole pixels within
+/// it.
 class RegionPooling : public Builtin {
  public:
   Arity arity() const override { return {.min_bottoms = 2}; }
@@ -54,17 +57,31 @@ class RegionPooling : public Builtin {
     return {static_cast<int>(picture), {row[1], row[2], row[3], row[4]}};
   }
 
+  /// A region has few cells and many channels, so only a loop over the channels fills vectors.
+  static void PutChannelsLast(const Blob& maps, std::vector<float>& cells) {
+    const auto from = AxisSplit::Of(maps, 1);
+    const float* x = maps.cpu_data();
+    cells.resize(maps.count());
+    auto next = cells.begin();
+    for (int n = 0; n < from.outer; ++n) {
+      for (int cell = 0; cell < from.inner; ++cell) {
+        for (int c = 0; c < from.middle; ++c) *next++ = x[from.index(n, c, cell)];
+      }
+    }
+  }
+
   /// The top's shape gives the grid of bins.
   static void EnqueuePooling(Bottoms bottom, Blob& top, gpu::LayerQueue& queue, float scale,
-                             bool position_sensitive) {
+                             bool position_sensitive, float pad_ratio = 0) {
     const auto map = [](const Blob& blob) {
       return gpu::Map{blob.height(), blob.width(), blob.channels()};
     };
     int* fault = queue.Scratch<int>(1);
     queue.stream().Fill(fault, 0, sizeof *fault);
     queue.Launch(gpu::RegionPoolKernel{top.count(), position_sensitive, bottom[0]->num(),
-                                       map(*bottom[0]), map(top), scale, bottom[0]->gpu_data(),
-                                       bottom[1]->gpu_data(), gpu::LayerQueue::Output(top), fault});
+                                       map(*bottom[0]), map(top), scale, pad_ratio,
+                                       bottom[0]->gpu_data(), bottom[1]->gpu_data(),
+                                       gpu::LayerQueue::Output(top), fault});
     if (queue.Download(fault, 1)[0] == 0) return;
     for (int region = 0; region < top.num(); ++region) ReadRegion(bottom, region);  // One throws.
   }

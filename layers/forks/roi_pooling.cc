@@ -18,6 +18,7 @@ class RoiPooling final : public RegionPooling {
     rows_ = ReadAtLeast(params, "pooled_h", 1);
     columns_ = ReadAtLeast(params, "pooled_w", 1);
     scale_ = ReadPositive(params, "spatial_scale", 1);
+    pad_ratio_ = params.get("pad_ratio", 0.0F);  // Cascade R-CNN's.
   }
 
   void Reshape(Bottoms bottom, Tops top) override {
@@ -27,11 +28,12 @@ class RoiPooling final : public RegionPooling {
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
     const Blob& maps = *bottom[0];
-    PutChannelsLast(maps);
+    PutChannelsLast(maps, cells_);
     const auto pooled = AxisSplit::Of(*top[0], 1);
     float* y = top[0]->mutable_cpu_data();
     for (int r = 0; r < pooled.outer; ++r) {
-      const auto [picture, box] = ReadRegion(bottom, r);
+      const auto [picture, region] = ReadRegion(bottom, r);
+      const Box box = region.Padded(pad_ratio_);
       for (int bin = 0; bin < pooled.inner; ++bin) {
         FindMaxima(maps, picture,
                    Bin::OfRoi(box.top, box.bottom, scale_, bin / columns_, rows_, maps.height()),
@@ -42,24 +44,11 @@ class RoiPooling final : public RegionPooling {
   }
 
   bool Enqueue(Bottoms bottom, Tops top, gpu::LayerQueue& queue) override {
-    EnqueuePooling(bottom, *top[0], queue, scale_, /*position_sensitive=*/false);
+    EnqueuePooling(bottom, *top[0], queue, scale_, /*position_sensitive=*/false, pad_ratio_);
     return true;
   }
 
  private:
-  /// A bin has few cells and many channels, so only a loop over the channels fills vectors.
-  void PutChannelsLast(const Blob& maps) {
-    const auto from = AxisSplit::Of(maps, 1);
-    const float* x = maps.cpu_data();
-    cells_.resize(maps.count());
-    auto next = cells_.begin();
-    for (int n = 0; n < from.outer; ++n) {
-      for (int cell = 0; cell < from.inner; ++cell) {
-        for (int c = 0; c < from.middle; ++c) *next++ = x[from.index(n, c, cell)];
-      }
-    }
-  }
-
   /// A bin that is off the map gives zeros.
   void FindMaxima(const Blob& maps, std::ptrdiff_t picture, Bin rows, Bin columns) {
     const bool empty = rows.size() == 0 || columns.size() == 0;
@@ -77,6 +66,7 @@ class RoiPooling final : public RegionPooling {
   int rows_;
   int columns_;
   float scale_;
+  float pad_ratio_;
   std::vector<float> cells_;
   std::vector<float> maxima_;  // Of one bin, for each channel.
 };

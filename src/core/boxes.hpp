@@ -32,6 +32,14 @@ struct Box {
     return {left, top, right + margin, bottom + margin};
   }
 
+  /// For corners that name pixels: with `ratio` of its size more on each side.
+  INFER_HOST_DEVICE Box Padded(float ratio) const {
+    if (ratio == 0) return *this;
+    const float x = (width() + 1) * ratio;
+    const float y = (height() + 1) * ratio;
+    return {left - x, top - y, right + x, bottom + y};
+  }
+
   /// Moves the centre by the first two deltas, in widths and heights, and multiplies the width and
   /// the height by the exponentials of the other two.
   INFER_HOST_DEVICE Box Regressed(const std::array<float, 4>& deltas) const {

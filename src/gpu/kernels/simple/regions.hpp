@@ -16,6 +16,7 @@ struct RegionPoolKernel {
   Map from;
   Map to;
   float scale;
+  float pad_ratio;
   const float* maps;
   const float* regions;  // Rows of picture, left, top, right, bottom.
   float* out;
@@ -40,8 +41,9 @@ struct RegionPoolKernel {
       *fault = 1;
       return;
     }
-    const internal::Bin rows = Cut(region[2], region[4], bin / to.w, to.h, from.h);
-    const internal::Bin columns = Cut(region[1], region[3], bin % to.w, to.w, from.w);
+    const auto box = internal::Box{region[1], region[2], region[3], region[4]}.Padded(pad_ratio);
+    const internal::Bin rows = Cut(box.top, box.bottom, bin / to.w, to.h, from.h);
+    const internal::Bin columns = Cut(box.left, box.right, bin % to.w, to.w, from.w);
     const int map = static_cast<int>(region[0]) * from.c +
                     (position_sensitive ? channel * to.area() + bin : channel);
     LongSum sum;
