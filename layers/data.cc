@@ -21,7 +21,7 @@ class Data final : public Builtin {
     const bool grey = transform.get("force_gray", false) || !source.get("is_color", true);
     shape_ = {source.get("batch_size", 1), source.get("channels", grey ? 1 : 3), length("height"),
               length("width")};
-    layer.Ignore({block_name, "data_param", "transform_param"});
+    layer.Ignore({block_name, "data_param", "annotated_data_param", "transform_param"});
   }
 
   Arity arity() const override { return {.min_bottoms = 0, .max_tops = Arity::kAny}; }

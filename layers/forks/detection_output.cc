@@ -39,6 +39,8 @@ class DetectionOutput final : public Builtin {
     top_k_ = nms.get("top_k", -1);
     const float eta = overlap_.decay = ReadPositive(nms, "eta", 1);
     if (eta > 1) nms.Fail("eta", fmt::format(R"("eta" must be at most 1, not {})", eta));
+    if (nms.get("soft_nms", false)) nms.Fail("soft_nms", "soft suppression is not supported");
+    nms.Ignore({"theta"});  // DeepDetect's, for that.
     classes_ = ReadAtLeast(params, "num_classes", 1);
     params.Ignore({"save_output_param", "visualize", "visualize_threshold", "save_file"});
     layer.Ignore({"transform_param"});
