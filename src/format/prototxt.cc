@@ -149,6 +149,11 @@ class Parser {
   }
 
   [[noreturn]] void FailExpecting(std::string_view expected) {
+    if (Sees(Tokenizer::TYPE_SYMBOL) && tokens_.current().text == "$") {
+      Fail(line(),
+           "this is a template, in which `$` begins a placeholder; fill those in, or run the "
+           "script that does");
+    }
     const std::string found = Sees(Tokenizer::TYPE_END)
                                   ? "the end of the file"
                                   : fmt::format("`{:.40}`", tokens_.current().text);
