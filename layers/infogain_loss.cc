@@ -17,7 +17,9 @@ class InfogainLoss final : public Loss {
   explicit InfogainLoss(const Params& layer)
       : params_(layer.block("infogain_loss_param")),
         options_(layer, LossOptions::Normalization::kValid),
-        axis_(params_.get("axis", 1)) {}
+        axis_(params_.get("axis", 1)) {
+    params_.Ignore({"source"});
+  }
 
   Arity arity() const override {
     return {.min_bottoms = 2, .max_bottoms = 3, .min_tops = 0, .max_tops = 2};
@@ -25,7 +27,6 @@ class InfogainLoss final : public Loss {
 
   void SetUp(Bottoms bottom) override {
     if (bottom.size() == 2) ReadBinaryProto(params_.require<std::string>("source"), stored_);
-    params_.Ignore({"source"});
   }
 
  private:

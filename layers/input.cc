@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -6,7 +7,8 @@
 namespace infer::layers::input {
 namespace {
 
-/// Declares the net's inputs and gives them their first shapes: one each, or one for all.
+/// Declares the net's inputs and gives them their first shapes: one each, or one for all. A shape
+/// that the caller has given stays. One with a negative length is left for the caller to give.
 class Input final : public Builtin {
  public:
   explicit Input(const Params& layer) : params_(layer.block("input_param")) {
@@ -23,7 +25,12 @@ class Input final : public Builtin {
       params_.Fail("shape", fmt::format("there are {} shapes for {} tops; give one, or one each",
                                         shapes.size(), top.size()));
     }
-    for (std::size_t i = 0; i < top.size(); ++i) top[i]->Reshape(shapes[i % shapes.size()]);
+    for (std::size_t i = 0; i < top.size(); ++i) {
+      const Shape& shape = shapes[i % shapes.size()];
+      const bool given = top[i]->num_axes() > 0 || top[i]->count() > 0;
+      if (!given && std::ranges::none_of(shape, [](int length) { return length < 0; }))
+        top[i]->Reshape(shape);
+    }
   }
 
   void Forward_cpu(Bottoms /*bottom*/, Tops /*top*/) override {}

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "infer/export.hpp"
 
@@ -26,6 +27,25 @@ class INFER_API UnsizedInputError : public Error {
 
  private:
   std::string input_;
+};
+
+/// Some layers cannot be built, for their types, their fields or their bottoms. `what()` has a line
+/// for each cause.
+class INFER_API UnsupportedLayersError : public Error {
+ public:
+  UnsupportedLayersError(const std::string& message, std::vector<std::string> until,
+                         bool only_losses)
+      : Error(message), until_(std::move(until)), only_losses_(only_losses) {}
+
+  /// The `NetOptions::until` that runs most of the network. Empty if no part of it can run.
+  const std::vector<std::string>& until() const { return until_; }
+
+  /// Whether those layers are all losses or evaluate results, and so compute no result themselves.
+  bool only_losses() const { return only_losses_; }
+
+ private:
+  std::vector<std::string> until_;
+  bool only_losses_;
 };
 
 }  // namespace infer

@@ -44,7 +44,9 @@ struct NetOptions {
   /// The most scratch memory, in bytes, that a convolution may take on a GPU.
   std::size_t gpu_workspace_limit = std::size_t{1} << 30;
 
-  /// The first shapes of some inputs, by name. Needed for a data layer that has no crop size.
+  /// The first shapes of some inputs, by name, in place of the prototxt's. Needed where that has
+  /// none, or only placeholders. A data layer that is of an unknown type, or is not part of the
+  /// TEST phase, becomes an input if its top is named here.
   std::map<std::string, Shape> input_shapes{};
 
   /// For the prototxt's `include` and `exclude` rules: in place of the level of its `state`, and
@@ -58,6 +60,16 @@ struct NetOptions {
   /// On a GPU: time the methods for each step that the tuning cache does not cover yet, and add the
   /// winners to it. The cache is read with or without this.
   bool tune = false;
+
+  /// Build only the layers that these blobs need, and make them the outputs. The other layers may
+  /// have any type and any fields.
+  std::vector<std::string> until{};
+
+  /// The fork of Caffe that the model comes from, such as "hed", where that changed the meaning of
+  /// a stock layer. "bvlc" is none of them. If this and the variable INFER_FORK are empty, the
+  /// shapes and the weights given to the constructor decide, and `Net::warnings` says what was
+  /// chosen.
+  std::string fork{};
 };
 
 /// A batch of 8-bit pictures, and how they become a network's input: `(pixel - mean) * scale`.
@@ -171,7 +183,8 @@ class INFER_API Net {
   /// takes its input as given; Classifier applies this.
   Params input_transform(std::size_t input = 0) const;
 
-  /// The blobs that no layer reads, sorted by name as Caffe sorts them.
+  /// The blobs that no layer reads, or else `NetOptions::until`, sorted by name as Caffe sorts
+  /// them.
   const std::vector<Blob*>& output_blobs() const;
   const std::vector<std::string>& output_names() const;
 
@@ -197,6 +210,10 @@ class INFER_API Net {
 
   /// The prototxt's `name` field.
   const std::string& name() const;
+
+  /// For people: what in the prototxt can be read in two ways or is not acted on, such as
+  /// quantisation, and what this Net does about it. Show them to the user.
+  const std::vector<std::string>& warnings() const;
 
   /// Where a Forward called from this thread would run.
   Device device() const;

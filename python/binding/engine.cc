@@ -20,8 +20,8 @@
 #include "src/core/stopwatch.hpp"
 #include "src/core/thread_pool.hpp"
 #include "src/net/engine.hpp"
+#include "src/net/load.hpp"
 #include "src/net/testing.hpp"
-#include "src/net/weights/weight_files.hpp"
 
 namespace infer::python {
 namespace {
@@ -37,13 +37,16 @@ Precision RequirePrecision(const std::string& name) {
 /// `device` is a GPU's number, -1 for the CPU, or nothing to follow the mode.
 NetOptions MakeOptions(std::optional<int> device, int threads, bool reference,
                        const std::string& precision, std::map<std::string, Shape> input_shapes,
-                       bool use_fillers, bool tune) {
+                       bool use_fillers, bool tune, std::vector<std::string> until,
+                       std::string fork) {
   NetOptions options{.threads = threads,
                      .reference = reference,
                      .precision = RequirePrecision(precision),
                      .input_shapes = std::move(input_shapes),
                      .use_fillers = use_fillers,
-                     .tune = tune};
+                     .tune = tune,
+                     .until = std::move(until),
+                     .fork = std::move(fork)};
   if (device) options.device = *device < 0 ? Device::Cpu() : Device::Gpu(*device);
   return options;
 }
@@ -59,12 +62,32 @@ Session NewSession(nb::handle host, const Make& make) {
   return session;
 }
 
+/// `weights` is the path of a caffemodel or, with its `contents`, what errors call those.
+internal::WeightFile OpenWeights(const Path& weights, std::optional<std::string_view> contents) {
+  return contents ? internal::WeightFile(*contents, weights) : internal::WeightFile(weights);
+}
+
+std::optional<std::string_view> ViewIfAny(const std::optional<nb::bytes>& contents) {
+  return contents ? std::optional(View(*contents)) : std::nullopt;
+}
+
 Session Open(const format::Model& model, const NetOptions& options,
-             const std::set<std::string>& python_types, nb::handle host) {
-  return NewSession(host, [&] {
-    return internal::NewNet(model, options, [&](const format::Model& with_splits) {
-      return ChooseFactories(with_splits, python_types);
-    });
+             const std::set<std::string>& python_types, nb::handle host,
+             const std::optional<Path>& weights, const std::optional<nb::bytes>& contents) {
+  const auto find_factories = [&](const format::Model& selected) {
+    return ChooseFactories(selected, python_types);
+  };
+  return NewSession(host, [&, bytes = ViewIfAny(contents)] {
+    if (!weights) return internal::NewNet(model, options, nullptr, find_factories);
+    const internal::WeightFile file = OpenWeights(*weights, bytes);
+    return internal::NewNet(model, options, &file, find_factories);
+  });
+}
+
+void Load(Session& self, const Path& weights, const std::optional<nb::bytes>& contents) {
+  internal::Engine& engine = internal::EngineOf(*self.net);
+  WithoutGil([&, bytes = ViewIfAny(contents)] {
+    OpenWeights(weights, bytes).LoadInto(engine.weights, engine.runtime.pool());
   });
 }
 
@@ -162,9 +185,10 @@ void BindEngine(nb::module_& module) {
   });
   nb::class_<NetOptions>(module, "Options")
       .def_static("make", MakeOptions, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-                  nb::arg(), nb::arg());
+                  nb::arg(), nb::arg(), nb::arg(), nb::arg());
   nb::class_<Session>(module, "Engine")
-      .def_static("open", Open)
+      .def_static("open", Open, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+                  nb::arg().none())
       .def("clone",
            [](Self self, nb::handle host) {
              return NewSession(host, [&] { return self.net->Clone(); });
@@ -174,16 +198,8 @@ void BindEngine(nb::module_& module) {
       .def("outputs", Outputs)
       .def("blobs", Blobs)
       .def("layers", Layers)
-      .def("load_file",
-           [](Self self, const Path& file) {
-             WithoutGil([&] { self.net->CopyTrainedLayersFrom(file); });
-           })
-      .def("load_bytes",
-           [](Self self, const nb::bytes& contents, const Path& origin) {
-             const std::string_view bytes = View(contents);
-             internal::Engine& engine = internal::EngineOf(*self.net);
-             WithoutGil([&] { LoadWeights(bytes, origin, engine.weights, engine.runtime.pool()); });
-           })
+      .def("warnings", [](Self self) { return Texts(self.net->warnings()); })
+      .def("load", Load, nb::arg(), nb::arg().none())
       .def("save",
            [](Self self, const Path& file) { WithoutGil([&] { self.net->SaveWeights(file); }); })
       .def("missing", [](Self self) { return Texts(self.net->layers_without_weights()); })

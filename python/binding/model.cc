@@ -10,6 +10,7 @@
 
 #include "python/binding/convert.hpp"
 #include "python/binding/parts.hpp"
+#include "src/net/graph/selection.hpp"
 
 namespace infer::python {
 namespace {
@@ -33,7 +34,8 @@ nb::list Layers(const Model& model) {
 
 Model Rewired(const Model& model,
               const std::vector<std::tuple<std::size_t, Names, Names>>& layers) {
-  Model result{.origin = model.origin, .name = model.name};
+  Model result = model;
+  result.layers.clear();
   for (const auto& [index, bottoms, tops] : layers) {
     format::LayerSpec& layer = result.layers.emplace_back(model.layers.at(index));
     layer.bottoms = bottoms;
@@ -48,7 +50,10 @@ void BindModel(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def_static("parse", Parse, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
       .def("layers", Layers)
-      .def("rewired", Rewired);
+      .def("rewired", Rewired)
+      .def("needed_for", [](const Model& model, const Names& blobs) {
+        return internal::NeededLayers(model, blobs);
+      });
 }
 
 }  // namespace infer::python

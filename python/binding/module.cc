@@ -15,10 +15,11 @@ namespace {
 namespace nb = nanobind;
 
 /// A message may quote bytes from a file that are not UTF-8.
+template <class Failure>
 void Translate(const std::exception_ptr& failure, void* type) {
   try {
     std::rethrow_exception(failure);
-  } catch (const infer::Error& error) {
+  } catch (const Failure& error) {
     const auto size = static_cast<Py_ssize_t>(std::strlen(error.what()));
     const nb::object text = nb::steal(PyUnicode_DecodeUTF8(error.what(), size, "backslashreplace"));
     if (text.is_valid()) PyErr_SetObject(static_cast<PyObject*>(type), text.ptr());
@@ -35,7 +36,11 @@ NB_MODULE(_core, module) {
       PyExc_RuntimeError, nullptr);
   if (error == nullptr) throw nb::python_error();
   module.attr("Error") = nb::handle(error);
-  nb::register_exception_translator(Translate, error);
+  nb::register_exception_translator(Translate<infer::Error>, error);
+  PyObject* unsized = PyErr_NewException("infer._core.UnsizedInputError", error, nullptr);
+  if (unsized == nullptr) throw nb::python_error();
+  module.attr("UnsizedInputError") = nb::handle(unsized);
+  nb::register_exception_translator(Translate<infer::UnsizedInputError>, unsized);
 
   module.attr("version") = static_cast<const char*>(infer::kVersion);
   infer::python::BindDevices(module);

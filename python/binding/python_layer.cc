@@ -114,7 +114,10 @@ LayerFactory AskingHost(const format::Model* model, std::size_t index) {
       lowers = made && nb::cast<bool>(host.attr("lowers")(index));
     });
     if (made) return std::make_unique<PythonLayer>(index, lowers ? Form::kLowered : Form::kPlain);
-    return internal::FindFactories({.origin = model->origin, .layers = {spec}})[0](params);
+    const LayerFactory own =
+        internal::FindFactories({.origin = model->origin, .layers = {spec}})[0];
+    if (!own) throw Error("its factory returned None, and the engine has no layer of that type");
+    return own(params);
   };
 }
 
@@ -144,15 +147,10 @@ void CheckSignals() {
 
 std::vector<LayerFactory> ChooseFactories(const format::Model& model,
                                           const std::set<std::string>& python_types) {
-  const auto in_python = [&](const format::LayerSpec& layer) {
-    return !layer.inserted && python_types.contains(layer.type);
-  };
-  format::Model others = model;
-  std::erase_if(others.layers, in_python);
-  std::vector<LayerFactory> factories = internal::FindFactories(others);
-  for (auto layer = model.layers.begin(); layer != model.layers.end(); ++layer) {
-    const auto index = layer - model.layers.begin();
-    if (in_python(*layer)) factories.insert(factories.begin() + index, AskingHost(&model, index));
+  std::vector<LayerFactory> factories = internal::FindFactories(model);
+  for (std::size_t i = 0; i < factories.size(); ++i) {
+    const format::LayerSpec& layer = model.layers[i];
+    if (!layer.inserted && python_types.contains(layer.type)) factories[i] = AskingHost(&model, i);
   }
   return factories;
 }

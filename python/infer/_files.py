@@ -1,7 +1,7 @@
 """The files that go with a model."""
 
 import os
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from infer import _core
 from infer._blob import Array
@@ -22,6 +22,19 @@ def read_labels(file: File) -> list[str]:
 def load_plugin(file: File) -> None:
     """Loads a shared library of C++ layers, for the Nets that are made afterwards."""
     _core.load_plugin(file)
+
+
+class Weights(NamedTuple):
+    """The path of a caffemodel or, with its contents, what errors call those."""
+
+    file: File
+    contents: bytes | None = None
+
+    @staticmethod
+    def of(weights: "File | bytes | Weights") -> "Weights":
+        if isinstance(weights, Weights):
+            return weights
+        return Weights("<caffemodel>", weights) if isinstance(weights, bytes) else Weights(weights)
 
 
 def parse_model(

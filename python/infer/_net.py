@@ -2,10 +2,11 @@ from __future__ import annotations
 
 import math
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +14,13 @@ from numpy.typing import ArrayLike
 from infer import _core
 from infer._blob import Array, Blob
 from infer._device import device_name, device_ordinal
-from infer._files import File, parse_model
+from infer._files import File, Weights, parse_model
 from infer._layer import Factory, Host
+from infer._lock import NetLock
+
+
+_BUILT = ("name", "outputs", "blobs", "layers", "_engine", "_host", "_outputs")
+"""The attributes of a Net that exist only once its layers do."""
 
 
 class LayerInfo(NamedTuple):
@@ -41,6 +47,15 @@ class RunReport:
         return self._line
 
 
+@dataclass(frozen=True)
+class _Unbuilt:
+    """A network whose prototxt has no shapes that fit, so that it waits for its first arrays."""
+
+    refusal: str
+    build: Callable[[Mapping[str, Sequence[int]]], None]
+    lock: NetLock = field(default_factory=NetLock)
+
+
 class Net:
     """A Caffe network in the TEST phase.
 
@@ -51,16 +66,17 @@ class Net:
     name: str
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    """The blobs that no layer reads, sorted by name as Caffe sorts them."""
+    """The blobs that no layer reads, or else `until`, sorted by name as Caffe sorts them."""
     blobs: Mapping[str, Blob]
     """In the order of creation. Any of them can be read after a forward."""
     layers: tuple[LayerInfo, ...]
     """In the order in which they run, with the Split layers that Caffe inserts."""
+    _unbuilt: _Unbuilt | None = None
 
     def __init__(
         self,
         model: File | bytes | _core.Model,
-        weights: File | bytes | None = None,
+        weights: File | bytes | Weights | None = None,
         *,
         device: str | None = None,
         threads: int = 0,
@@ -72,8 +88,12 @@ class Net:
         stages: Iterable[str] = (),
         use_fillers: bool = False,
         layer_types: Mapping[str, Factory] | None = None,
+        until: str | Iterable[str] = (),
+        fork: str | None = None,
     ) -> None:
         """Reads a prototxt and a caffemodel, each given as a path or as its contents in bytes.
+
+        What in the prototxt can be read in two ways, or is not acted on, gives a UserWarning.
 
         Args:
             device: "cpu", "gpu" or "gpu:N" fixes the device. Otherwise it follows `set_mode_gpu`.
@@ -81,29 +101,60 @@ class Net:
             precision: Of the arithmetic on a GPU.
             tune: On a GPU, time the methods for each step, and keep the winners for later runs.
             reference: Run the plain layers one by one. Slow: for checking.
-            input_shapes: The first shapes of inputs. Needed for a data layer without a crop size.
+            input_shapes: The first shapes of inputs, in place of the prototxt's. Needed for a data
+                layer without a crop size. If the prototxt has only placeholders, the first
+                `forward` can give the shapes too, but the Net has no blobs or layers until then.
             level, stages: For the prototxt's `include` and `exclude` rules.
             use_fillers: A layer that lacks weights runs on what its fillers give, as in Caffe.
                 Otherwise `forward` refuses.
             layer_types: Classes derived from Layer, by the type that they add or replace.
+            until: Build only the layers that these blobs need, and make them the outputs.
+            fork: The fork of Caffe that the model comes from, such as "hed", where that changed
+                the meaning of a stock layer.
         """
         if isinstance(stages, str):
             raise TypeError(f"stages is a list of names; write [{stages!r}]")
-        options = _core.Options.make(
-            None if device is None else device_ordinal(device),
-            threads,
-            reference,
-            precision,
-            dict(input_shapes or {}),
-            use_fillers,
-            tune,
+        ordinal = None if device is None else device_ordinal(device)
+        blobs = [until] if isinstance(until, str) else list(until)
+
+        def options(shapes: Mapping[str, Sequence[int]]) -> _core.Options:
+            shapes = {**(input_shapes or {}), **shapes}
+            return _core.Options.make(
+                ordinal, threads, reference, precision, shapes, use_fillers, tune, blobs, fork or ""
+            )
+
+        # Only this package makes a Model.
+        parsed = (
+            model if isinstance(model, _core.Model) else parse_model(model, level, tuple(stages))
         )
-        if not isinstance(model, _core.Model):  # Only this package makes those.
-            model = parse_model(model, level, tuple(stages))
-        host = Host(layer_types or {})
-        self._adopt(_core.Engine.open(model, options, set(host.factories), host), host)
-        if weights is not None:
-            self.load(weights)
+        file, contents = (None, None) if weights is None else Weights.of(weights)
+
+        def build(shapes: Mapping[str, Sequence[int]]) -> None:
+            host = Host(layer_types or {})
+            types = set(host.factories)
+            self._adopt(
+                _core.Engine.open(parsed, options(shapes), types, host, file, contents), host
+            )
+            self._unbuilt = None
+            for message in self._engine.warnings():
+                warnings.warn(message, stacklevel=3)
+
+        try:
+            build({})
+        except _core.UnsizedInputError as error:
+            sources = [(kind, tops) for _, kind, bottoms, tops, _ in parsed.layers() if not bottoms]
+            if not any(kind == "Input" for kind, _ in sources):
+                raise
+            self.inputs = tuple(top for kind, tops in sources if kind == "Input" for top in tops)
+            self._unbuilt = _Unbuilt(str(error), build)
+
+    def _refuse_attribute(self, name: str) -> NoReturn:
+        if self._unbuilt is not None and name in _BUILT:
+            raise _core.UnsizedInputError(self._unbuilt.refusal)
+        raise AttributeError(f"'Net' object has no attribute {name!r}", name=name, obj=self)
+
+    if not TYPE_CHECKING:  # A type checker would take any name for an attribute.
+        __getattr__ = _refuse_attribute
 
     def _adopt(self, engine: _core.Engine, host: Host) -> None:
         def wrap(handle: _core.Blob) -> Blob:
@@ -138,6 +189,10 @@ class Net:
             timeout: Seconds after which it stops at the next step, and raises TimeoutError.
                 Ctrl-C stops it likewise. The Net stays usable.
         """
+        if (unbuilt := self._unbuilt) is not None and inputs is not None:
+            with unbuilt.lock:
+                if self._unbuilt is not None:
+                    unbuilt.build({name: np.shape(x) for name, x in self._named(inputs).items()})
         with self._host:
             if inputs is not None:
                 self._feed(inputs)
@@ -154,12 +209,15 @@ class Net:
         if not self._engine.forward(self._host, start, end, timeout, on_main_thread):
             raise TimeoutError(f"the forward was stopped after its timeout of {timeout:g} s")
 
+    def _named(self, inputs: ArrayLike | Mapping[str, ArrayLike]) -> Mapping[str, ArrayLike]:
+        if isinstance(inputs, Mapping):
+            return inputs
+        if len(self.inputs) != 1:
+            raise _core.Error(f"the inputs are {list(self.inputs)}; give them in a dict")
+        return {self.inputs[0]: inputs}
+
     def _feed(self, inputs: ArrayLike | Mapping[str, ArrayLike]) -> None:
-        if not isinstance(inputs, Mapping):
-            if len(self.inputs) != 1:
-                raise _core.Error(f"the inputs are {list(self.inputs)}; give them in a dict")
-            inputs = {self.inputs[0]: inputs}
-        for name, values in inputs.items():
+        for name, values in self._named(inputs).items():
             if name not in self.inputs:
                 raise _core.Error(f'"{name}" is not an input; the inputs are {list(self.inputs)}')
             if self._engine.feed(self.inputs.index(name), values):
@@ -195,10 +253,7 @@ class Net:
     def load(self, weights: File | bytes) -> None:
         """Loads the weights of the layers that the file has. Changes nothing if it raises."""
         with self._host:
-            if isinstance(weights, bytes):
-                self._engine.load_bytes(weights, "<caffemodel>")
-            else:
-                self._engine.load_file(weights)
+            self._engine.load(*Weights.of(weights))
 
     def save(self, file: File) -> None:
         """Writes a caffemodel, which appears whole or not at all."""

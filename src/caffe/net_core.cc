@@ -102,6 +102,7 @@ NetCore::NetCore(Net net)
     parts_.blobs.push_back(std::make_shared<BlobCore>(blob));
   }
   AddLayers();
+  for (const std::string& warning : net_->warnings()) LOG(WARNING) << warning;
 }
 
 NetCore::~NetCore() = default;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "src/core/errors.hpp"
@@ -23,18 +24,19 @@ using internal::ParamsField;
 enum class Phase { kTrain, kTest };
 enum class ShareMode { kStrict, kPermissive };
 
-Phase PhaseOf(const Params& block) {
-  return block.choice("phase", {"TRAIN", "TEST"}, Phase::kTest);
+Phase PhaseOf(const Params& block, Phase fallback = Phase::kTest) {
+  return block.choice("phase", {"TRAIN", "TEST"}, fallback);
 }
 
 /// The level and stages that `include` and `exclude` rules are held against.
 struct State {
   int level;
   std::set<std::string> stages;
+  Phase phase = Phase::kTest;
 
   bool Meets(const Params& rule) const {
     const auto is_on = [&](const std::string& stage) { return stages.contains(stage); };
-    const bool conditions[] = {PhaseOf(rule) == Phase::kTest, level >= rule.get("min_level", level),
+    const bool conditions[] = {PhaseOf(rule, phase) == phase, level >= rule.get("min_level", level),
                                level <= rule.get("max_level", level),
                                std::ranges::all_of(rule.list<std::string>("stage"), is_on),
                                std::ranges::none_of(rule.list<std::string>("not_stage"), is_on)};
@@ -85,10 +87,34 @@ LayerSpec ReadLayerSpec(const std::shared_ptr<ParamsBlock>& block) {
   spec.loss_weights = layer.list<float>("loss_weight");
   PhaseOf(layer);  // Checked here; the layers that it changes read it again.
   layer.Ignore({"include", "exclude", "propagate_down"});
-  if (layer.has("blobs")) {
-    layer.Fail("blobs", "weights inside a prototxt are not supported; put them in a caffemodel");
-  }
   return spec;
+}
+
+/// Some files name an input in the `input` field, with no shape, and have a layer for it too.
+void DropRepeatedInputs(std::vector<LayerSpec>& layers) {
+  if (layers.empty() || layers[0].type != "Input") return;
+  if (layers[0].NewParams().block("input_param").has("shape")) return;
+  std::set<std::string> sources;
+  for (const LayerSpec& layer : std::span(layers).subspan(1)) {
+    if (layer.bottoms.empty()) sources.insert(layer.tops.begin(), layer.tops.end());
+  }
+  const auto repeated = [&](const std::string& top) { return sources.contains(top); };
+  if (std::erase_if(layers[0].tops, repeated) > 0 && layers[0].tops.empty())
+    layers.erase(layers.begin());
+}
+
+void ReadLayers(const ParamsBlock& file, const State& state, Model& model) {
+  const State training{state.level, state.stages, Phase::kTrain};
+  for (const ParamsField& field : file.fields) {
+    if (field.name != "layer") continue;
+    const Params layer = internal::ViewOf(field.block);
+    if (state.Includes(layer)) {
+      model.layers.push_back(ReadLayerSpec(field.block));
+    } else if (layer.has("type")) {
+      model.excluded.push_back({ReadLayerSpec(field.block), training.Includes(layer)});
+    }
+  }
+  DropRepeatedInputs(model.layers);
 }
 
 void RejectSolver(const Params& file) {
@@ -119,20 +145,27 @@ Model ReadModel(std::string_view bytes, const std::string& origin, std::optional
   state_block.Ignore({"phase"});
   if (const std::size_t layers = file.blocks("layer").size(); layers > limits::kLayers)
     throw Error(fmt::format("its {} layers exceed the limit of {}", layers, limits::kLayers));
-  for (const ParamsField& field : tree->fields) {
-    if (field.name == "layer" && state.Includes(internal::ViewOf(field.block))) {
-      model.layers.push_back(ReadLayerSpec(field.block));
-    }
-  }
-  file.Ignore({"layer", "force_backward", "debug_info", "engine", "default_forward_type",
-               "default_backward_type", "default_forward_math", "default_backward_math",
-               "global_grad_scale", "global_grad_scale_adaptive"});
-  file.RejectUnread();
+  ReadLayers(*tree, state, model);
+  std::erase_if(tree->fields, [](const ParamsField& field) { return field.name == "layer"; });
+  file.Ignore({"force_backward", "debug_info", "engine"});
+  // NVCaffe's, Intel's, TI's, and those for saving memory in Cysu's and Yuanjun Xiong's forks.
+  file.Ignore({"default_forward_type", "default_backward_type", "default_forward_math",
+               "default_backward_math", "global_grad_scale", "global_grad_scale_adaptive",
+               "default_conv_algos_override", "default_cudnn_math_override", "eltwise_mem_sharing",
+               "reduce_buckets"});
+  file.Ignore({"bn_stats_batch_size", "multinode"});
+  file.Ignore({"quantize", "net_quantization_param"});
+  file.Ignore({"richness", "mem_param"});
+  model.fields = tree;
   if (model.layers.empty()) throw Error("the model has no layers");
   return model;
 }
 
 }  // namespace
+
+bool LayerSpec::HasTop(std::string_view blob) const {
+  return std::ranges::find(tops, blob) != tops.end();
+}
 
 Params LayerSpec::NewParams() const { return internal::ViewOf(block->Copy(block->subject)); }
 
@@ -141,7 +174,7 @@ Model ParseModel(std::string_view bytes, const std::string& origin, std::optiona
   return internal::At(origin, [&] { return ReadModel(bytes, origin, level, stages); });
 }
 
-void RejectUnreadLayerFields(const Params& layer) {
+void IgnoreHarmlessFields(const Params& layer) {
   constexpr std::string_view kCaffeBlocks[] = {"accuracy_param",
                                                "argmax_param",
                                                "batch_norm_param",
@@ -192,15 +225,17 @@ void RejectUnreadLayerFields(const Params& layer) {
                                                "transform_param",
                                                "window_data_param"};
   const ParamsBlock& block = internal::BlockOf(layer);
-  layer.Ignore({"engine", "forward_type", "backward_type", "forward_math", "backward_math"});
+  layer.Ignore({"engine", "forward_type", "backward_type", "forward_math", "backward_math",
+                "cudnn_math_override", "quantization_param"});
   for (const ParamsField& field : block.fields) {
     if (field.block)
-      internal::ViewOf(field.block).Ignore({"engine", "cudnn_convolution_algo_seeker"});
+      internal::ViewOf(field.block)
+          .Ignore(
+              {"engine", "cudnn_convolution_algo_seeker", "conv_algos_override", "conv_algorithm"});
     if (!field.taken && std::ranges::find(kCaffeBlocks, field.name) != std::end(kCaffeBlocks)) {
       layer.Ignore({field.name});
     }
   }
-  layer.RejectUnread();
 }
 
 }  // namespace infer::format

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <iterator>
 #include <limits>
 
 #include "infer/io.hpp"
@@ -227,14 +228,24 @@ void Params::FailMissing(std::string_view name) const {
 }
 
 void Params::RejectUnread() const {
-  for (const ParamsField& field : block_->fields) {
+  const std::vector<internal::UnreadField> unread = internal::UnreadFields(*block_);
+  if (!unread.empty()) throw LocatedError(unread[0].Location(), unread[0].Cause());
+}
+
+std::string internal::UnreadField::Cause() const {
+  return fmt::format(R"(unknown field "{}"{})", field->name, DidYouMean(field->name, block->asked));
+}
+
+std::vector<internal::UnreadField> internal::UnreadFields(const ParamsBlock& block) {
+  std::vector<UnreadField> unread;
+  for (const ParamsField& field : block.fields) {
     if (!field.taken) {
-      throw LocatedError(block_->Location(field.line),
-                         fmt::format(R"(unknown field "{}"{})", field.name,
-                                     internal::DidYouMean(field.name, block_->asked)));
+      unread.push_back({&block, &field});
+    } else if (field.block) {
+      std::ranges::copy(UnreadFields(*field.block), std::back_inserter(unread));
     }
-    if (field.block) Params(field.block).RejectUnread();
   }
+  return unread;
 }
 
 Params ReadParams(const std::filesystem::path& file) {

@@ -37,6 +37,19 @@ struct ParamsBlock {
   std::shared_ptr<ParamsBlock> Copy(const std::string& new_subject) const;
 };
 
+/// A field that nobody took, and the block that it stands in.
+struct UnreadField {
+  const ParamsBlock* block;
+  const ParamsField* field;
+
+  /// `unknown field "strde"; did you mean "stride"?`
+  std::string Cause() const;
+  std::string Location() const { return block->Location(field->line); }
+};
+
+/// Those of `block` and of the blocks within it that were taken, in the order of the file.
+std::vector<UnreadField> UnreadFields(const ParamsBlock& block);
+
 }  // namespace infer::internal
 
 namespace infer::format {

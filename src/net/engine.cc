@@ -9,7 +9,7 @@
 
 #include "src/core/budget.hpp"
 #include "src/core/errors.hpp"
-#include "src/net/graph/splits.hpp"
+#include "src/net/forks.hpp"
 #include "src/os/fork.hpp"
 
 namespace infer::internal {
@@ -18,7 +18,7 @@ namespace {
 Wiring Wire(const format::Model& model, const std::vector<LayerFactory>& factories,
             Runtime& runtime) {
   const Runtime::Scope scope(runtime);
-  return {model, factories, runtime.options().input_shapes};
+  return {model, factories, runtime.options().input_shapes, ForkNamed(runtime.options().fork).id};
 }
 
 /// Sharing weights updates their source, which several threads may be cloning.
@@ -50,15 +50,9 @@ Engine::Engine(std::shared_ptr<const format::Model> with_splits,
     wiring.first_by_name.at(name)->blob.Reshape(shape);
   }
   runner.Reshape();
+  if (original != nullptr) warnings = original->warnings;
   VLOG(1) << model->origin << ": " << wiring.nodes.size() << " layers, on "
           << runtime.device().name();
-}
-
-Net NewNet(const format::Model& model, const NetOptions& options,
-           const FactoryFinder& find_factories, cpu::Hardware hardware) {
-  auto with_splits = std::make_shared<const format::Model>(InsertSplits(model));
-  return NetOf(
-      std::make_unique<Engine>(with_splits, find_factories(*with_splits), options, hardware));
 }
 
 Net CloneNet(const Net& net, const NetOptions& options) {

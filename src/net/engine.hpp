@@ -1,7 +1,7 @@
 #pragma once
 
-#include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "infer/net.hpp"
@@ -17,7 +17,7 @@ namespace infer::internal {
 /// The parts of a Net, behind its public face. Each may refer to those before it.
 class Engine {
  public:
-  /// `with_splits` has its Splits. `original` is for a clone.
+  /// `with_splits` has its Splits, and `options.fork` has been chosen. `original` is for a clone.
   Engine(std::shared_ptr<const format::Model> with_splits,
          std::vector<LayerFactory> layer_factories, const NetOptions& options,
          cpu::Hardware hardware, const Engine* original = nullptr);
@@ -28,15 +28,8 @@ class Engine {
   Wiring wiring;
   WeightStore weights;
   Runner runner;
+  std::vector<std::string> warnings;
 };
-
-/// Gives the factory of each layer of a model that has its Splits.
-using FactoryFinder = std::function<std::vector<LayerFactory>(const format::Model& model)>;
-
-/// What Net's constructors do once they have parsed the prototxt.
-Net NewNet(const format::Model& model, const NetOptions& options,
-           const FactoryFinder& find_factories = FindFactories,
-           cpu::Hardware hardware = cpu::Hardware::Detect());
 
 /// Net::Clone, with other options.
 Net CloneNet(const Net& net, const NetOptions& options);

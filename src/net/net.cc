@@ -9,15 +9,31 @@
 #include "src/core/thread_pool.hpp"
 #include "src/format/file.hpp"
 #include "src/net/engine.hpp"
+#include "src/net/load.hpp"
 #include "src/net/run/pixels.hpp"
 #include "src/net/weights/weight_files.hpp"
 
 namespace infer {
 namespace {
 
-Net Parse(std::string_view prototxt, const std::string& origin, const NetOptions& options) {
-  return internal::NewNet(format::ParseModel(prototxt, origin, options.level, options.stages),
-                          options);
+format::Model Parse(std::string_view prototxt, const std::string& origin,
+                    const NetOptions& options) {
+  return format::ParseModel(prototxt, origin, options.level, options.stages);
+}
+
+format::Model Read(const std::filesystem::path& model, const NetOptions& options) {
+  return Parse(format::ReadPrototxt(model).bytes(), model.string(), options);
+}
+
+internal::WeightFile InMemory(std::span<const std::byte> weights) {
+  return {{reinterpret_cast<const char*>(weights.data()), weights.size()}, "<caffemodel>"};
+}
+
+/// The prototxt has been read first, since its errors tell if the two files are swapped.
+Net WithWeights(format::Model model, const std::filesystem::path& weights,
+                const NetOptions& options) {
+  const internal::WeightFile file(weights);
+  return internal::NewNet(std::move(model), options, &file);
 }
 
 [[noreturn]] void FailUnknown(const internal::Engine& engine, std::string_view kind,
@@ -38,19 +54,18 @@ std::string RunReport::Describe() const {
 }
 
 Net::Net(const std::filesystem::path& model, const NetOptions& options)
-    : Net(Parse(format::ReadPrototxt(model).bytes(), model.string(), options)) {}
+    : Net(internal::NewNet(Read(model, options), options)) {}
 
 Net::Net(const std::filesystem::path& model, const std::filesystem::path& weights,
          const NetOptions& options)
-    : Net(model, options) {
-  CopyTrainedLayersFrom(weights);
-}
+    : Net(WithWeights(Read(model, options), weights, options)) {}
 
 Net Net::FromMemory(std::string_view model, std::span<const std::byte> weights,
                     const NetOptions& options) {
-  Net net = Parse(model, "<prototxt>", options);
-  if (!weights.empty()) net.CopyTrainedLayersFrom(weights);
-  return net;
+  format::Model parsed = Parse(model, "<prototxt>", options);
+  if (weights.empty()) return internal::NewNet(std::move(parsed), options);
+  const internal::WeightFile file = InMemory(weights);
+  return internal::NewNet(std::move(parsed), options, &file);
 }
 
 Net::Net(std::unique_ptr<internal::Engine> engine) : engine_(std::move(engine)) {}
@@ -59,12 +74,11 @@ Net& Net::operator=(Net&& other) noexcept = default;
 Net::~Net() = default;
 
 void Net::CopyTrainedLayersFrom(const std::filesystem::path& weights) {
-  internal::LoadWeights(weights, engine_->weights, engine_->runtime.pool());
+  internal::WeightFile(weights).LoadInto(engine_->weights, engine_->runtime.pool());
 }
 
 void Net::CopyTrainedLayersFrom(std::span<const std::byte> weights) {
-  internal::LoadWeights({reinterpret_cast<const char*>(weights.data()), weights.size()},
-                        "<caffemodel>", engine_->weights, engine_->runtime.pool());
+  InMemory(weights).LoadInto(engine_->weights, engine_->runtime.pool());
 }
 
 void Net::ShareTrainedLayersWith(const Net& source) {
@@ -181,6 +195,7 @@ Tops Net::tops(std::size_t layer) const {
 }
 
 const std::string& Net::name() const { return engine_->model->name; }
+const std::vector<std::string>& Net::warnings() const { return engine_->warnings; }
 Device Net::device() const { return engine_->runtime.device(); }
 RunReport Net::report() const { return engine_->runner.Report(); }
 int Net::threads() const { return engine_->runtime.pool().threads(); }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "src/net/engine.hpp"
+#include "src/net/load.hpp"
 
 namespace infer::test {
 namespace {
@@ -80,7 +81,7 @@ Net NewNet(std::string_view prototxt, const NetOptions& options) {
   cpu::Hardware hardware = cpu::Hardware::Detect();
   if (l2_bytes > 0) hardware.l2_bytes = l2_bytes;
   return internal::NewNet(format::ParseModel(prototxt, "<prototxt>", options.level, options.stages),
-                          options, internal::FindFactories, hardware);
+                          options, nullptr, internal::FindFactories, hardware);
 }
 
 Net SeededNet(std::string_view prototxt, const NetOptions& options) {

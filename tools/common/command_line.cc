@@ -9,6 +9,7 @@
 #include <iostream>
 #include <new>
 #include <span>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -129,6 +130,14 @@ void AddModelFlags(CLI::App& app, NetOptions& options) {
       ->type_name("A,B")
       ->delimiter(',')
       ->allow_extra_args(false);
+  app.add_option("--until", options.until, "Build only the layers that these blobs need")
+      ->type_name("BLOB[,BLOB]")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(NonEmpty);
+  app.add_option("--fork", options.fork, "The fork of Caffe, if it changed a layer's meaning")
+      ->type_name("NAME")
+      ->check(NonEmpty);
   const auto check_phase = [](const std::string& phase) {
     if (phase != "TEST")
       throw CLI::ValidationError("--phase", "infer does not train, so the only phase is TEST");
@@ -183,6 +192,9 @@ int Main(CLI::App& app, int argc, char** argv, const std::function<int()>& run) 
     Say(name, WithSingleDashes(error.what()));
     std::cerr << "Try '" << name << " -help'.\n";
     return kWrongUsage;
+  } catch (const UnsupportedLayersError& error) {
+    std::istringstream lines(error.what());
+    for (std::string line; std::getline(lines, line);) Say(name, line);
   } catch (const std::bad_alloc&) {
     Say(name, "out of memory");
   } catch (const std::exception& error) {

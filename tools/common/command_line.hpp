@@ -19,7 +19,8 @@ std::string NonEmpty(const std::string& text);
 
 void AddShapeFlag(CLI::App& app, NetOptions& options);
 
-/// Adds -level, -stage, -phase, and -plugin, which loads its library as it is parsed.
+/// Adds -level, -stage, -until, -fork, -phase, and -plugin, which loads its library as it is
+/// parsed.
 void AddModelFlags(CLI::App& app, NetOptions& options);
 
 /// Adds those, and -gpu, -precision, -tune, -threads and -reference.

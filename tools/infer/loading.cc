@@ -1,5 +1,6 @@
 #include "tools/infer/loading.hpp"
 
+#include "tools/common/output.hpp"
 #include "tools/infer/resnet.hpp"
 
 namespace infer::tool {
@@ -13,9 +14,10 @@ std::optional<std::pair<std::string, std::string>> ParseAssignment(std::string_v
 }
 
 Net LoadNet(const Flags& flags) {
-  Net net = flags.model.empty() ? Net::FromMemory(ResNetPrototxt(), {}, flags.net)
-                                : Net(flags.model, flags.net);
-  if (!flags.weights.empty()) net.CopyTrainedLayersFrom(flags.weights);
+  Net net = flags.model.empty()     ? Net::FromMemory(ResNetPrototxt(), {}, flags.net)
+            : flags.weights.empty() ? Net(flags.model, flags.net)
+                                    : Net(flags.model, flags.weights, flags.net);
+  for (const std::string& warning : net.warnings()) cli::Say("infer", warning);
   return net;
 }
 

@@ -1,8 +1,9 @@
 """A prototxt as OpenCV sees it: by layers, each of which has a value of its own."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 from infer import _core
 
@@ -61,14 +62,10 @@ class Graph:
 
     def needed_for(self, blobs: Collection[str]) -> tuple[list[int], set[str]]:
         """The nodes that compute `blobs`, and the inputs that they come from."""
-        wanted, nodes = set(blobs), []
-        names = set()  # Layers of one name get their weights in order, so the earlier ones stay.
-        for index, node in reversed(list(enumerate(self.nodes))):
-            if not wanted.isdisjoint(node.tops) or node.name in names:
-                wanted.update(node.bottoms)
-                names.add(node.name)
-                nodes.append(index)
-        return nodes[::-1], wanted.intersection(self.inputs)
+        needed = self.part(range(len(self.nodes))).needed_for(list(blobs))
+        nodes = list(compress(range(len(self.nodes)), needed))
+        read = {bottom for index in nodes for bottom in self.nodes[index].bottoms}
+        return nodes, read.union(blobs).intersection(self.inputs)
 
-    def part(self, nodes: list[int]) -> _core.Model:
+    def part(self, nodes: Iterable[int]) -> _core.Model:
         return self._model.rewired([(i, self.nodes[i].bottoms, self.nodes[i].tops) for i in nodes])

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import time
 import warnings
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 import infer
 from infer import _core
 from infer._blob import Array
+from infer._files import Weights
 from infer._lock import NetLock
 from infer.dnn import _custom
 from infer.dnn._errors import as_opencv
@@ -211,16 +213,21 @@ class Net:
         if unset := sorted(inputs - self._inputs.keys()):
             raise infer.Error(f"setInput has not been called for {unset}")
         classes = _custom.registered()
-        custom = iter([node for node in nodes if self._graph.nodes[node].type in classes])
+        namesakes: dict[str, list[int]] = {}
+        for node in nodes:
+            if self._graph.nodes[node].type in classes:
+                namesakes.setdefault(self._graph.nodes[node].name, []).append(node)
+        custom = {name: itertools.cycle(each) for name, each in namesakes.items()}
 
         def make(layer_class: Any, params: infer.Params) -> infer.Layer:
-            node = next(custom)
+            node = next(custom[params.get("name", "")])
             stored = self._stored(node)
             return _custom.CustomLayer(layer_class, params, self._edits.get(node, stored), stored)
 
         tops = {top for node in nodes for top in self._graph.nodes[node].tops}
         engine = infer.Net(
             self._graph.part(nodes),
+            Weights(self._origin, self._caffemodel) if self._caffemodel else None,
             device="gpu" if self._target in (_TARGET_CUDA, _TARGET_CUDA_FP16) else None,
             precision="fp16" if self._target == _TARGET_CUDA_FP16 else "fp32",
             input_shapes={
@@ -231,8 +238,6 @@ class Net:
         )
         if strays := set(engine.inputs) - set(self._graph.inputs):
             raise infer.Error(f"a data layer makes {sorted(strays)}; use a deploy prototxt")
-        if self._caffemodel:
-            engine._engine.load_bytes(self._caffemodel, self._origin)
         for node in self._edits.keys() & nodes:
             if self._graph.nodes[node].type not in classes:
                 self._apply_edit(engine, node)

@@ -24,29 +24,42 @@ void CheckCount(std::string_view what, std::size_t count, int least, int most) {
 
 }  // namespace
 
-Node::Node(int index, const format::LayerSpec& spec, const LayerFactory& factory,
+std::unique_ptr<Layer> MakeLayer(const format::LayerSpec& spec, const LayerFactory& factory,
+                                 const Params& params) {
+  if (params.has("blobs"))
+    params.Fail("blobs", "weights inside a prototxt are not supported; put them in a caffemodel");
+  std::unique_ptr<Layer> layer = factory(params);
+  if (!layer) throw Error("its factory returned no layer");
+  LayerState& state = StateOf(*layer);
+  state.name = spec.name;
+  state.type = spec.type;
+  state.bottom_names = spec.bottoms;
+  state.top_names = spec.tops;
+  state.inserted = spec.inserted;
+  const Arity arity = layer->arity();
+  CheckCount("bottom", spec.bottoms.size(), arity.min_bottoms, arity.max_bottoms);
+  CheckCount("top", spec.tops.size(), arity.min_tops, arity.max_tops);
+  return layer;
+}
+
+Node::Node(int index, const format::LayerSpec& spec, const LayerFactory& factory, CaffeFork fork,
            std::vector<NamedBlob*> bottoms, std::vector<NamedBlob*> tops, std::deque<Blob>& spares)
     : index_(index), spec_(spec), bottoms_(std::move(bottoms)), tops_(std::move(tops)) {
   for (NamedBlob* top : tops_) top_blobs_.push_back(&top->blob);
   ChooseStandIns(spares);
   InLayer(spec.location, [&] {
     const Params params = spec.NewParams();
-    layer_ = factory(params);
-    if (!layer_) throw Error("its factory returned no layer");
+    layer_ = MakeLayer(spec, factory, params);
     LayerState& state = StateOf(*layer_);
-    state.name = spec.name;
-    state.type = spec.type;
-    state.bottom_names = spec.bottoms;
-    state.top_names = spec.tops;
-    state.inserted = spec.inserted;
-    const Arity arity = layer_->arity();
-    CheckCount("bottom", bottoms_.size(), arity.min_bottoms, arity.max_bottoms);
-    CheckCount("top", tops_.size(), arity.min_tops, arity.max_tops);
+    state.fork = fork;
+    for (const NamedBlob* bottom : bottoms_) state.bottom_grids.push_back(bottom->grid);
     ShapeStandIns();
     layer_->SetUp(bottom_blobs_);
-    format::RejectUnreadLayerFields(params);
+    format::IgnoreHarmlessFields(params);
+    params.RejectUnread();
   });
   Reshape();
+  PlaceTops();
   InLayer(spec.location, [&] { ReadTraits(); });
   if (role_ == Role::kData && tops_[0]->is_unsized()) FailUnsized(spec.location, spec.tops[0]);
 }
@@ -60,6 +73,21 @@ void Node::ReadTraits() {
   if (is_input() && (!bottoms_.empty() || tops_.empty()))
     throw Error("a layer that gives inputs needs a top, and can have no bottom");
   CheckTops();
+}
+
+void Node::PlaceTops() {
+  const LayerState& state = StateOf(*layer_);
+  for (NamedBlob* top : tops_) {
+    top->grid = {.origin = index_};
+    if (bottoms_.empty()) continue;
+    const Shape& from = bottoms_[0]->blob.shape();
+    const Shape& to = top->blob.shape();
+    if (from.size() != 4 || to.size() != 4) continue;
+    if (!state.top_grid && (from[2] != to[2] || from[3] != to[3])) continue;
+    const PixelGrid::Axes own = state.top_grid.value_or(PixelGrid::Axes());
+    const PixelGrid& before = state.bottom_grids[0];
+    top->grid = {before.origin, {before.axes[0].Then(own[0]), before.axes[1].Then(own[1])}};
+  }
 }
 
 void Node::ChooseStandIns(std::deque<Blob>& spares) {

@@ -7,18 +7,23 @@
 
 #include "infer/layer.hpp"
 #include "infer/registry.hpp"
+#include "src/core/caffe_fork.hpp"
 #include "src/format/model.hpp"
 #include "src/net/graph/blobs.hpp"
 #include "src/plan/backend.hpp"
 
 namespace infer::internal {
 
+/// Makes the layer from `params`, which are those of `spec`, and checks how many blobs it is given.
+std::unique_ptr<Layer> MakeLayer(const format::LayerSpec& spec, const LayerFactory& factory,
+                                 const Params& params);
+
 /// A layer with its blobs. All errors that pass through here get the layer's location.
 class Node {
  public:
   /// Makes the layer, sets it up and reshapes it. A bottom whose memory is also a top's reaches the
   /// layer as a copy in one of `spares`, which all nodes of a Net share.
-  Node(int index, const format::LayerSpec& spec, const LayerFactory& factory,
+  Node(int index, const format::LayerSpec& spec, const LayerFactory& factory, CaffeFork fork,
        std::vector<NamedBlob*> bottoms, std::vector<NamedBlob*> tops, std::deque<Blob>& spares);
 
   /// To be called again once the blobs share their memory.
@@ -58,6 +63,7 @@ class Node {
   };
 
   void ReadTraits();
+  void PlaceTops();
   void CheckTops() const;
   void ShapeStandIns();
   bool ShapesUnchanged() const;

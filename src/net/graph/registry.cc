@@ -1,14 +1,11 @@
 #include "src/net/graph/registry.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include <memory>
 #include <mutex>
-#include <set>
 #include <utility>
 
-#include "src/core/errors.hpp"
-#include "src/format/prototxt.hpp"
 #include "src/net/graph/builtin_types.hpp"
 #include "src/os/fork.hpp"
 
@@ -17,10 +14,18 @@ namespace {
 
 std::mutex& Mutex() { return os::ForkSafeMutex(os::GlobalLock::kRegistry); }
 
+/// Its type tells a built-in factory from a registered one.
+struct BuiltinFactory {
+  LayerFactory make;
+
+  std::unique_ptr<Layer> operator()(const Params& layer) const { return make(layer); }
+};
+
 layers::Registry& TheRegistry() {
   static layers::Registry registry = [] {
     layers::Registry builtins;
     layers::RegisterAll(builtins);
+    for (auto& [type, factory] : builtins.factories) factory = BuiltinFactory{std::move(factory)};
     return builtins;
   }();
   return registry;
@@ -29,27 +34,6 @@ layers::Registry& TheRegistry() {
 auto CopyOfFactories() {
   const std::scoped_lock lock(Mutex());
   return TheRegistry().factories;
-}
-
-/// Where a type that is not built in comes from, or what it may be a slip for.
-std::string Hint(const std::string& type) {
-  constexpr std::pair<std::string_view, std::string_view> kForks[] = {
-      {"senlinuc/caffe_ocr", " DenseBlock Transpose Lstm Reverse CTCGreedyDecoder WarpCTCLoss "},
-      {"weiliu89/caffe, for training SSD", " MultiBoxLoss DetectionEvaluate VideoData "},
-      {"rbgirshick/caffe-fast-rcnn, for training", " SmoothL1Loss "},
-      {"eric612/MobileNet-YOLO", " YoloDetectionOutput Yolov3DetectionOutput Yolov3 RegionLoss "},
-      {"lmb-freiburg/flownet2", " Correlation Resample FlowWarp DataAugmentation ChannelNorm "},
-      {"ydwen/caffe-face", " CenterLoss "},
-      {"wy1iu/sphereface", " MarginInnerProduct "},
-      {"torrvision/crfasrnn", " MultiStageMeanfield "},
-      {"DeepLab", " DenseCRF SegAccuracy MatWrite "},
-      {"facebook/C3D", " Convolution3D Pooling3D CONVOLUTION3D POOLING3D "},
-      {"NVIDIA/caffe", " DetectNetTransformation L1Loss "}};
-  for (const auto& [fork, types] : kForks) {
-    if (types.find(" " + type + " ") != std::string_view::npos)
-      return fmt::format("; from {}", fork);
-  }
-  return internal::DidYouMean(type, LayerTypes());
 }
 
 }  // namespace
@@ -74,20 +58,16 @@ std::vector<std::string> LayerTypes() {
 std::vector<LayerFactory> internal::FindFactories(const format::Model& model) {
   const auto all = CopyOfFactories();
   std::vector<LayerFactory> factories;
-  std::set<std::string> unknown;
-  std::vector<std::string> complaints;
+  factories.reserve(model.layers.size());
   for (const format::LayerSpec& layer : model.layers) {
-    if (const auto found = all.find(layer.type); found != all.end()) {
-      factories.push_back(found->second);
-    } else if (unknown.insert(layer.type).second) {
-      complaints.push_back(fmt::format(R"("{}" (line {}, layer "{}"{}))", layer.type,
-                                       layer.block->line, layer.name, Hint(layer.type)));
-    }
+    const auto found = all.find(layer.type);
+    factories.push_back(found != all.end() ? found->second : nullptr);
   }
-  if (complaints.empty()) return factories;
-  throw LocatedError(model.origin,
-                     fmt::format("unknown layer type{} {}. A plug-in can add a type.",
-                                 complaints.size() > 1 ? "s" : "", fmt::join(complaints, ", ")));
+  return factories;
+}
+
+bool internal::IsBuiltin(const LayerFactory& factory) {
+  return factory.target<BuiltinFactory>() != nullptr;
 }
 
 }  // namespace infer

@@ -7,7 +7,11 @@
 
 namespace infer::internal {
 
-/// The factory of each of the model's layers. Throws one Error that lists all unknown types.
+/// The factory of each of the model's layers. That of an unknown type is empty.
 std::vector<LayerFactory> FindFactories(const format::Model& model);
+
+/// Whether it makes one of the engine's own layers. Their constructors have no side effects, and
+/// take every field that they know, apart from fillers.
+bool IsBuiltin(const LayerFactory& factory);
 
 }  // namespace infer::internal

@@ -11,6 +11,7 @@
 
 #include "src/core/errors.hpp"
 #include "src/format/prototxt.hpp"
+#include "src/net/graph/selection.hpp"
 
 namespace infer::internal {
 namespace {
@@ -21,17 +22,13 @@ using format::LayerSpec;
 using Readers = std::vector<std::string*>;
 
 /// The readers of every top of every layer, in order.
-std::deque<Readers> FindReaders(std::vector<LayerSpec>& layers) {
+std::deque<Readers> FindReaders(format::Model& model) {
   std::deque<Readers> readers;
   std::map<std::string, Readers*> latest;
-  std::vector<std::string> names;
-  for (LayerSpec& layer : layers) {
+  for (LayerSpec& layer : model.layers) {
     for (std::string& bottom : layer.bottoms) {
       const auto top = latest.find(bottom);
-      if (top == latest.end()) {
-        throw LocatedError(layer.location, fmt::format(R"(no earlier layer has the top "{}"{})",
-                                                       bottom, DidYouMean(bottom, names)));
-      }
+      if (top == latest.end()) throw LocatedError(layer.location, WhyMissing(model, layer, bottom));
       top->second->push_back(&bottom);
     }
     std::set<std::string_view> replaceable(layer.bottoms.begin(), layer.bottoms.end());
@@ -41,7 +38,6 @@ std::deque<Readers> FindReaders(std::vector<LayerSpec>& layers) {
       const auto index = static_cast<std::size_t>(&top - layer.tops.data());
       const bool weighted = index < layer.loss_weights.size() && layer.loss_weights[index] != 0;
       latest[top] = &readers.emplace_back(weighted ? 1 : 0, nullptr);
-      names.push_back(top);
     }
   }
   return readers;
@@ -65,7 +61,7 @@ LayerSpec SplitFor(const LayerSpec& layer, std::size_t top, const Readers& reade
 }  // namespace
 
 format::Model InsertSplits(format::Model model) {
-  const std::deque<Readers> all_readers = FindReaders(model.layers);
+  const std::deque<Readers> all_readers = FindReaders(model);
   auto readers = all_readers.begin();
   std::set<std::string> blobs;
   for (const LayerSpec& layer : model.layers) blobs.insert(layer.tops.begin(), layer.tops.end());

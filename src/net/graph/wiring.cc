@@ -58,7 +58,7 @@ void ShareMemory(Wiring& wiring) {
 }  // namespace
 
 Wiring::Wiring(const format::Model& model, const std::vector<LayerFactory>& factories,
-               const std::map<std::string, Shape>& input_shapes) {
+               const std::map<std::string, Shape>& input_shapes, CaffeFork fork) {
   std::map<std::string, NamedBlob*> last_by_name;
   std::set<std::string> unread;
   for (const format::LayerSpec& spec : model.layers) {
@@ -76,14 +76,13 @@ Wiring::Wiring(const format::Model& model, const std::vector<LayerFactory>& fact
         top->memory = &memories.emplace_back(BlobMemory{top, static_cast<int>(memories.size())});
       }
       if (first_by_name.emplace(name, top).second) names.push_back(name);
-      // For an input that has no size in the prototxt. One that has is set up with that.
       if (spec.bottoms.empty() && input_shapes.contains(name))
         top->blob.Reshape(input_shapes.at(name));
       tops.push_back(top);
       unread.insert(name);
     }
 
-    const Node& node = nodes.emplace_back(index, spec, factories[index], std::move(bottoms),
+    const Node& node = nodes.emplace_back(index, spec, factories[index], fork, std::move(bottoms),
                                           std::move(tops), spares);
     layers.push_back(&node.layer());
     if (!node.is_input()) continue;
@@ -93,6 +92,7 @@ Wiring::Wiring(const format::Model& model, const std::vector<LayerFactory>& fact
     }
   }
   ShareMemory(*this);
+  if (!model.outputs.empty()) unread = {model.outputs.begin(), model.outputs.end()};
   for (const std::string& name : unread) {
     last_by_name[name]->memory->is_output = true;
     outputs.Add(*last_by_name[name]);

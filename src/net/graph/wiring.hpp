@@ -30,7 +30,7 @@ struct BlobList {
 struct Wiring {
   /// `model` has its Splits, and outlives this.
   Wiring(const format::Model& model, const std::vector<LayerFactory>& factories,
-         const std::map<std::string, Shape>& input_shapes);
+         const std::map<std::string, Shape>& input_shapes, CaffeFork fork);
   Wiring(const Wiring&) = delete;
   Wiring& operator=(const Wiring&) = delete;
 

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <random>
 
+#include "src/format/prototxt.hpp"
+
 namespace infer::internal {
 namespace {
 
@@ -50,6 +52,11 @@ void CheckFiller(const Params& filler, const Shape& shape) {
     filler.Fail("type", "the bilinear filler needs a square kernel with two spatial axes");
   filler.find<float>("value");
   filler.Ignore({"min", "max", "mean", "std", "sparse", "variance_norm"});
+  if (!IsRandom(filler)) return;
+  // Random numbers only start training, so whatever a fork has added to shape them is harmless.
+  for (const ParamsField& field : BlockOf(filler).fields) {
+    if (!field.taken) filler.Ignore({field.name});
+  }
 }
 
 void FillFixed(const Filler& filler, const Shape& shape, std::span<float> values) {

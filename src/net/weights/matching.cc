@@ -58,6 +58,7 @@ std::vector<std::optional<format::StoredBlob>> MatchBlobs(const format::StoredLa
 LayerMatcher::LayerMatcher(const std::vector<LayerWeights>& layers) {
   for (const LayerWeights& layer : layers) {
     auto& queue = queues_[layer.spec->name];
+    if (layer.spec->namesake_left_out) incomplete_.insert(layer.spec->name);
     if (!queue.empty() && queue.back()->weights.empty()) queue.pop_back();
     if (queue.empty() || !layer.weights.empty()) queue.push_back(&layer);
   }
@@ -67,7 +68,12 @@ const LayerWeights* LayerMatcher::Next(std::string_view name) {
   const auto queue = queues_.find(name);
   if (queue == queues_.end()) return nullptr;
   const LayerWeights* layer = queue->second.front();
-  if (queue->second.size() > 1) queue->second.pop_front();
+  if (queue->second.size() > 1) {
+    queue->second.pop_front();
+  } else if (incomplete_.contains(queue->first)) {
+    if (layer->weights.empty()) layer = nullptr;
+    queues_.erase(queue);
+  }
   return layer;
 }
 

@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -25,7 +26,7 @@ std::vector<std::optional<format::StoredBlob>> MatchBlobs(const format::StoredLa
                                                           const LayerWeights& target);
 
 /// Finds the layer here for each layer of a source in turn. Layers of one name are matched in
-/// order, and the last here takes any further ones.
+/// order, and the last here takes any further ones, unless those are for layers that were left out.
 class LayerMatcher {
  public:
   explicit LayerMatcher(const std::vector<LayerWeights>& layers);
@@ -35,6 +36,7 @@ class LayerMatcher {
 
  private:
   std::map<std::string_view, std::deque<const LayerWeights*>> queues_;
+  std::set<std::string_view> incomplete_;  // The names that a layer which was left out has too.
 };
 
 }  // namespace infer::internal

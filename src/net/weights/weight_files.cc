@@ -6,34 +6,45 @@
 
 #include "src/core/errors.hpp"
 #include "src/format/hdf5.hpp"
-#include "src/format/lazy_file.hpp"
 #include "src/format/read_values.hpp"
 #include "src/format/wire_writer.hpp"
 #include "src/net/weights/matching.hpp"
 #include "src/os/draft_file.hpp"
 
 namespace infer::internal {
-namespace {
 
-/// If there is a `file`, `bytes` are its own, and have been skimmed.
-void Load(std::string_view bytes, const std::string& origin, const format::LazyFile* file,
-          WeightStore& store, ThreadPool& pool) {
-  if (format::IsHdf5(bytes)) {
-    const std::string caffemodel = At(origin, [&] { return format::CaffemodelFromHdf5(bytes); });
-    return Load(caffemodel, origin, nullptr, store, pool);
-  }
+WeightFile::WeightFile(const std::filesystem::path& file) : origin_(file.string()) {
+  format::LazyFile& lazy = file_.emplace(file);
+  At(origin_, [&] { format::Skim(lazy); });
+  Parse(lazy.bytes());
+}
 
+WeightFile::WeightFile(std::string_view bytes, std::string origin) : origin_(std::move(origin)) {
+  Parse(bytes);
+}
+
+void WeightFile::Parse(std::string_view bytes) {
+  At(origin_, [&] {
+    if (format::IsHdf5(bytes)) {
+      bytes = from_hdf5_ = format::CaffemodelFromHdf5(bytes);
+      file_.reset();
+    }
+    layers_ = format::ParseCaffemodel(bytes);
+  });
+}
+
+void WeightFile::LoadInto(WeightStore& store, ThreadPool& pool) const {
   LayerMatcher matcher(store.layers());
   std::vector<Weight*> targets;
   std::vector<format::StoredBlob> sources;
   std::vector<std::string> unused;
-  for (const auto& stored : At(origin, [&] { return format::ParseCaffemodel(bytes); })) {
+  for (const format::StoredLayer& stored : layers_) {
     const LayerWeights* layer = matcher.Next(stored.name);
     if (layer == nullptr) {
       unused.push_back(stored.name);
       continue;
     }
-    const auto blobs = At(fmt::format(R"({}: layer "{}")", origin, stored.name),
+    const auto blobs = At(fmt::format(R"({}: layer "{}")", origin_, stored.name),
                           [&] { return MatchBlobs(stored, *layer); });
     for (std::size_t i = 0; i < blobs.size(); ++i) {
       if (const auto& blob = blobs[i]) {
@@ -45,26 +56,13 @@ void Load(std::string_view bytes, const std::string& origin, const format::LazyF
 
   // Reading may fail and memory may run out, so all that comes before any weight changes.
   std::vector<std::shared_ptr<float>> values =
-      At(origin, [&] { return format::ReadValues(sources, file, pool); });
+      At(origin_, [&] { return format::ReadValues(sources, file_ ? &*file_ : nullptr, pool); });
   for (Weight* target : targets) target->PrepareAssign();
   for (std::size_t i = 0; i < targets.size(); ++i) {
     targets[i]->Assign(std::move(values[i]));
     targets[i]->set_loaded(true);
   }
-  store.NoteFile(origin, std::move(unused));
-}
-
-}  // namespace
-
-void LoadWeights(const std::filesystem::path& file, WeightStore& store, ThreadPool& pool) {
-  format::LazyFile lazy(file);
-  At(file.string(), [&] { format::Skim(lazy); });
-  Load(lazy.bytes(), file.string(), &lazy, store, pool);
-}
-
-void LoadWeights(std::string_view bytes, const std::string& origin, WeightStore& store,
-                 ThreadPool& pool) {
-  Load(bytes, origin, nullptr, store, pool);
+  store.NoteFile(origin_, std::move(unused));
 }
 
 void SaveWeights(WeightStore& store, const std::string& net_name,
