@@ -5,12 +5,15 @@
 #include <atomic>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <memory>
 #include <string>
 #include <utility>
 
 #include "infer/error.hpp"
+#include "src/core/errors.hpp"
 #include "src/os/resources.hpp"
 
 namespace infer::internal {
@@ -19,20 +22,28 @@ namespace {
 std::atomic<std::size_t> limit;
 std::atomic<std::size_t> in_use;
 
-/// "1048576", "1024K" or "1M".
-std::size_t ParseBytes(const std::string& text) {
-  constexpr std::string_view kUnits = "KMGT";
-  const char* end = text.data() + text.size();
-  std::size_t count = 0;
-  const char* rest = std::from_chars(text.data(), end, count).ptr;
-  const std::size_t unit =
-      end - rest == 1 ? kUnits.find(std::toupper(static_cast<unsigned char>(*rest))) + 1 : 0;
-  if (count == 0 || (rest != end && unit == 0) ||
-      count > std::numeric_limits<std::size_t>::max() >> (10 * unit)) {
-    throw Error(
-        fmt::format(R"(INFER_MEMORY_LIMIT is "{}", but must be a size such as 800M or 4G)", text));
+/// "1048576", "1024K", "0.5G", "4GB" or "4 GiB". Every unit is a power of 1024.
+std::size_t ParseBytes(std::string_view text) {
+  constexpr std::string_view kPrefixes = "KMGT";
+  const char* end = std::to_address(text.end());
+  double bytes = 0;
+  const char* rest =
+      std::from_chars(std::to_address(text.begin()), end, bytes, std::chars_format::fixed).ptr;
+  std::string unit;
+  for (const unsigned char c : std::string_view(rest, end)) {
+    if (std::isspace(c) == 0) unit += static_cast<char>(std::toupper(c));
   }
-  return count << (10 * unit);
+  if (const std::size_t prefix = kPrefixes.find(unit[0]); prefix != std::string_view::npos) {
+    bytes = std::ldexp(bytes, 10 * static_cast<int>(prefix + 1));
+    unit.erase(0, unit.substr(1).starts_with('I') ? 2 : 1);
+  }
+  const bool in_range =
+      bytes >= 1 && bytes < static_cast<double>(std::numeric_limits<std::size_t>::max());
+  if (in_range && (unit.empty() || unit == "B")) return static_cast<std::size_t>(bytes);
+  // It has a location, so that the file which is being read is not blamed.
+  throw LocatedError(
+      "INFER_MEMORY_LIMIT",
+      fmt::format(R"(it is "{}", but must be a size such as 800M, 4GB or 0.5G)", text));
 }
 
 std::size_t LookUpLimit() {

@@ -116,9 +116,22 @@ TEST_F(MemoryLimit, ComesFromTheEnvironment) {
   };
   EXPECT_EQ(limit_of("1000"), 1000U);
   EXPECT_EQ(limit_of("800M"), 800U << 20);
-  EXPECT_EQ(limit_of("4g"), std::size_t{4} << 30);
-  for (const char* wrong : {"0", "-1G", "1.5G", "4GB", "G", "99999999999T"})
+  for (const char* text : {"4g", "4GB", "4GiB", "4Gi", "4 gb", "4096MB", "4294967296B"})
+    EXPECT_EQ(limit_of(text), std::size_t{4} << 30) << text;
+  EXPECT_EQ(limit_of("0.5G"), 512U << 20);
+  EXPECT_EQ(limit_of("1.5KiB"), 1536U);
+  for (const char* wrong :
+       {"0", "0.5", "-1G", "1,5G", "4GG", "4iB", "G", "nan", "inf", "lots", "99999999999T"})
     EXPECT_THAT(ErrorOf([&] { limit_of(wrong); }), HasSubstr("must be a size such as")) << wrong;
+}
+
+TEST_F(MemoryLimit, ABadValueIsBlamedOnTheVariableAndNotOnAFile) {
+  const TempDir dir;
+  const auto model = dir.Write("deploy.prototxt", Input("x", {1}));
+  const ScopedEnv variable("INFER_MEMORY_LIMIT", "lots");
+  internal::SetMemoryLimit(0);
+  EXPECT_THAT(ErrorOf([&] { const Net net(model); }),
+              ::testing::StartsWith(R"(INFER_MEMORY_LIMIT: it is "lots")"));
 }
 
 }  // namespace
