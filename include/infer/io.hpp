@@ -26,7 +26,7 @@ INFER_API void ReadBinaryProto(const std::filesystem::path& file, Blob& blob);
 /// Windows-1252, with any line ends. Blank lines at its end are not labels.
 INFER_API std::vector<std::string> ReadLabels(const std::filesystem::path& file);
 
-/// Reads a file of protobuf text.
+/// Reads a file of protobuf text. Its strings keep their bytes, but UTF-16 and UTF-32 become UTF-8.
 INFER_API Params ReadParams(const std::filesystem::path& file);
 
 }  // namespace infer

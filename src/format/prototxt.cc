@@ -171,16 +171,16 @@ class Parser {
   std::size_t fields_ = 0;
 };
 
-/// Text pasted from a web page is indented with no-break spaces. Those in strings are data.
+/// Text pasted from a web page is indented with no-break spaces, which are two bytes in UTF-8 and
+/// the second of those in Windows-1252. Those in strings are data.
 std::string WithPlainSpaces(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
   std::string plain;
   char closer = '\0';  // What ends the string or the comment that is open.
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    if (closer == '\0' && text.substr(i).starts_with(kNoBreakSpace)) {
+    if (closer == '\0' && (c == kNoBreakSpace[1] || text.substr(i).starts_with(kNoBreakSpace))) {
       plain += ' ';
-      ++i;
       continue;
     }
     plain += c;
@@ -203,7 +203,7 @@ std::shared_ptr<ParamsBlock> ParsePrototxt(std::string_view bytes, const std::st
     if (bytes.size() > limits::kPrototxtBytes)
       throw Error(
           fmt::format("the text exceeds the limit of {} MiB", limits::kPrototxtBytes >> 20));
-    const std::string text = WithPlainSpaces(DecodeText(bytes));
+    const std::string text = WithPlainSpaces(PlainText(bytes));
     return Parser(text, origin).ParseFile();
   });
 }

@@ -54,7 +54,8 @@ std::vector<UnreadField> UnreadFields(const ParamsBlock& block);
 
 namespace infer::format {
 
-/// Parses protobuf text, in any encoding that DecodeText knows, without a schema.
+/// Parses protobuf text without a schema. Its strings keep their bytes, as in Caffe, unless the
+/// text is UTF-16 or UTF-32.
 std::shared_ptr<internal::ParamsBlock> ParsePrototxt(std::string_view bytes,
                                                      const std::string& origin);
 

@@ -69,7 +69,7 @@ TEST(Params, PointsAtBrokenSyntax) {
 
 TEST(Params, ReadsTextAsEditorsSaveIt) {
   for (const std::string& text :
-       {"\xEF\xBB\xBFs: 'é'\r\n"s, "# \xE9\rs: '\xE9'\r"s,
+       {"\xEF\xBB\xBFs: 'é'\r\n"s, "# \xE9\r\xA0s: 'é'\r"s,
         "\xC2\xA0s:\xC2\xA0'é' # it's\n\xC2\xA0"s, "\xFF\xFEs\0:\0'\0\xE9\0'\0"s,
         "\xFE\xFF\0s\0:\0'\0\xE9\0'"s, "s\0:\0'\0\xE9\0'\0"s}) {
     EXPECT_EQ(Parse(text).require<std::string>("s"), "é") << text;

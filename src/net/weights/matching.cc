@@ -6,6 +6,7 @@
 
 #include "src/core/layer_state.hpp"
 #include "src/core/shape.hpp"
+#include "src/format/text.hpp"
 
 namespace infer::internal {
 namespace {
@@ -55,10 +56,23 @@ std::vector<std::optional<format::StoredBlob>> MatchBlobs(const format::StoredLa
   return blobs;
 }
 
-LayerMatcher::LayerMatcher(const std::vector<LayerWeights>& layers) {
+std::string StoredName(const std::string& name, std::span<const format::StoredLayer> stored) {
+  const auto is_stored = [&](const std::string& spelling) {
+    return std::ranges::find(stored, spelling, &format::StoredLayer::name) != stored.end();
+  };
+  const bool ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
+  if (ascii || is_stored(name)) return name;
+  const std::vector<std::string> readings = format::WesternReadings(name);
+  const auto found = std::ranges::find_if(readings, is_stored);
+  return found != readings.end() ? *found : name;
+}
+
+LayerMatcher::LayerMatcher(const std::vector<LayerWeights>& layers,
+                           std::span<const format::StoredLayer> stored) {
   for (const LayerWeights& layer : layers) {
-    auto& queue = queues_[layer.spec->name];
-    if (layer.spec->namesake_left_out) incomplete_.insert(layer.spec->name);
+    const std::string name = StoredName(layer.spec->name, stored);
+    if (layer.spec->namesake_left_out) incomplete_.insert(name);
+    auto& queue = queues_[name];
     if (!queue.empty() && queue.back()->weights.empty()) queue.pop_back();
     if (queue.empty() || !layer.weights.empty()) queue.push_back(&layer);
   }

@@ -3,9 +3,12 @@
 // Which weights of a file, or of another Net, go to which weights of this one.
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,18 +28,24 @@ bool ShapesMatch(const Shape& stored, const Shape& needed);
 std::vector<std::optional<format::StoredBlob>> MatchBlobs(const format::StoredLayer& stored,
                                                           const LayerWeights& target);
 
+/// The name that a file's layers have for the layer `name`. That is `name` itself, unless they have
+/// it only as release 0.1 saved it, which read a prototxt that was not UTF-8 as Windows-1252.
+std::string StoredName(const std::string& name, std::span<const format::StoredLayer> stored);
+
 /// Finds the layer here for each layer of a source in turn. Layers of one name are matched in
 /// order, and the last here takes any further ones, unless those are for layers that were left out.
 class LayerMatcher {
  public:
-  explicit LayerMatcher(const std::vector<LayerWeights>& layers);
+  /// If the source is a file, `stored` are its layers.
+  explicit LayerMatcher(const std::vector<LayerWeights>& layers,
+                        std::span<const format::StoredLayer> stored = {});
 
   /// Null if no layer has that name.
   const LayerWeights* Next(std::string_view name);
 
  private:
-  std::map<std::string_view, std::deque<const LayerWeights*>> queues_;
-  std::set<std::string_view> incomplete_;  // The names that a layer which was left out has too.
+  std::map<std::string, std::deque<const LayerWeights*>, std::less<>> queues_;
+  std::set<std::string> incomplete_;  // The names that a layer which was left out has too.
 };
 
 }  // namespace infer::internal

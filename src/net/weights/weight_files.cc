@@ -34,7 +34,7 @@ void WeightFile::Parse(std::string_view bytes) {
 }
 
 void WeightFile::LoadInto(WeightStore& store, ThreadPool& pool) const {
-  LayerMatcher matcher(store.layers());
+  LayerMatcher matcher(store.layers(), layers_);
   std::vector<Weight*> targets;
   std::vector<format::StoredBlob> sources;
   std::vector<std::string> unused;
