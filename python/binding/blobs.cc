@@ -1,6 +1,5 @@
 #include "python/binding/blobs.hpp"
 
-#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <utility>

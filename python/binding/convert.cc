@@ -8,7 +8,7 @@ namespace infer::python {
 
 nb::str Text(std::string_view bytes) {
   PyObject* text =
-      PyUnicode_DecodeUTF8(std::to_address(bytes.begin()), std::ssize(bytes), "surrogateescape");
+      nb::detail::make_caster<std::string>::from_cpp(bytes, nb::rv_policy::copy, nullptr).ptr();
   if (text == nullptr) throw nb::python_error();
   return nb::steal<nb::str>(text);
 }

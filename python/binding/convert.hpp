@@ -4,6 +4,7 @@
 #include <nanobind/ndarray.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <span>
@@ -12,14 +13,39 @@
 
 #include "infer/blob.hpp"
 
+/// In place of <nanobind/stl/string.h>, which refuses what is not UTF-8. A prototxt's names are
+/// bytes: those that are not UTF-8 go to Python and back as `os.fsdecode` and `os.fsencode` do it.
+template <>
+struct nanobind::detail::type_caster<std::string> {
+  NB_TYPE_CASTER(std::string, const_name("str"))
+
+  bool from_python(handle text, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    const object encoded = steal(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape"));
+    if (!encoded.is_valid()) {
+      PyErr_Clear();
+      return false;
+    }
+    try {
+      value.assign(PyBytes_AsString(encoded.ptr()), PyBytes_Size(encoded.ptr()));
+    } catch (const std::exception&) {
+      return false;
+    }
+    return true;
+  }
+
+  static handle from_cpp(std::string_view name, rv_policy /*policy*/,
+                         cleanup_list* /*cleanup*/) noexcept {
+    return PyUnicode_DecodeUTF8(std::to_address(name.begin()), std::ssize(name), "surrogateescape");
+  }
+};
+
 namespace infer::python {
 
 namespace nb = nanobind;
 
 using Array = nb::ndarray<nb::numpy, float>;
 
-/// A prototxt may be in any encoding: bytes that are not UTF-8 are kept as `os.fsdecode` keeps
-/// them.
+/// What a std::string becomes, as above.
 nb::str Text(std::string_view bytes);
 nb::list Texts(std::span<const std::string> texts);
 

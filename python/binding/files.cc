@@ -1,9 +1,9 @@
 #include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/string.h>
 
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "infer/io.hpp"
 #include "infer/plugin.hpp"
@@ -15,6 +15,7 @@
 #include "src/format/caffemodel.hpp"
 #include "src/format/file.hpp"
 #include "src/format/hdf5.hpp"
+#include "src/net/weights/matching.hpp"
 
 namespace infer::python {
 namespace {
@@ -48,8 +49,10 @@ nb::list StoredWeights(const nb::bytes& contents, const Path& origin, const std:
     std::string_view bytes = View(contents);
     if (format::IsHdf5(bytes)) bytes = converted = format::CaffemodelFromHdf5(bytes);
     nb::list layers;
-    for (const format::StoredLayer& layer : format::ParseCaffemodel(bytes)) {
-      if (layer.name != name) continue;
+    const std::vector<format::StoredLayer> all = format::ParseCaffemodel(bytes);
+    const std::string stored_name = internal::StoredName(name, all);
+    for (const format::StoredLayer& layer : all) {
+      if (layer.name != stored_name) continue;
       nb::list arrays;
       for (const std::string_view message : layer.blobs) {
         if (message.empty()) continue;  // A shared weight, stored with another layer.

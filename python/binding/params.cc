@@ -1,6 +1,5 @@
 #include "infer/params.hpp"
 
-#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <string>

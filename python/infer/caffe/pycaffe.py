@@ -171,7 +171,7 @@ class Net:
             )
         if np.size(labels) != len(data):
             raise infer.Error(f"there are {len(data)} items, but {np.size(labels)} labels")
-        cursor = BatchCursor(self._layer_names[0].encode(errors="replace").decode())
+        cursor = BatchCursor(self._layer_names[0])
         cursor.reset(len(data), size)
         self._arrays = data, labels, cursor
 
