@@ -17,6 +17,9 @@ endif()
 # glibc has iconv. But where GNU's is installed too, as with conda, its header renames the calls.
 find_library(INFER_ICONV_LIBRARY iconv)
 
+# It is all in headers, so what links the library does not need it.
+target_link_libraries(infer_objects PRIVATE nlohmann_json::nlohmann_json)
+
 foreach(target infer_objects infer infer_static)
   target_link_libraries(${target} PRIVATE
     protobuf::libprotobuf glog::glog fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})

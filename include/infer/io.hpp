@@ -22,8 +22,23 @@ INFER_API void WriteNpy(const std::filesystem::path& file, const Blob& blob);
 /// Reads a BlobProto, such as `mean.binaryproto`.
 INFER_API void ReadBinaryProto(const std::filesystem::path& file, Blob& blob);
 
-/// Reads one label a line and returns them as UTF-8. The file may be UTF-8, UTF-16 or
-/// Windows-1252, with any line ends. Blank lines at its end are not labels.
+struct LabelFile {
+  /// In the order of the classes, as UTF-8.
+  std::vector<std::string> labels{};
+
+  /// What was assumed in reading them, fit to show to a user. Each names the file.
+  std::vector<std::string> warnings{};
+};
+
+/// Reads one label a line, or a list or a dictionary in JSON or Python. Lines that are numbered
+/// come in the order of their numbers, and blank lines at the end are not labels.
+///
+/// `encoding` is a name that iconv knows, such as "gbk". Without it the file may be UTF-8 or
+/// UTF-16, and anything else is read as Windows-1252, with a warning.
+INFER_API LabelFile ReadLabelFile(const std::filesystem::path& file,
+                                  const std::string& encoding = {});
+
+/// The labels of ReadLabelFile, without the warnings.
 INFER_API std::vector<std::string> ReadLabels(const std::filesystem::path& file);
 
 /// Reads a file of protobuf text. Its strings keep their bytes, but UTF-16 and UTF-32 become UTF-8.

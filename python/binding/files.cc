@@ -73,7 +73,10 @@ void BindFiles(nb::module_& module) {
   module.def("read_file", ReadBytes<ReadBinary>);
   module.def("read_prototxt", ReadBytes<format::ReadPrototxt>);
   module.def("read_array", ReadArray);
-  module.def("read_labels", [](const Path& file) { return Texts(ReadLabels(file)); });
+  module.def("read_labels", [](const Path& file, const std::string& encoding) {
+    const auto [labels, warnings] = ReadLabelFile(file, encoding);
+    return nb::make_tuple(Texts(labels), Texts(warnings));
+  });
   module.def("read_params", ReadParams);
   module.def("load_plugin", LoadPlugin);
   module.def("stored_weights", StoredWeights);

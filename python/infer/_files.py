@@ -1,6 +1,7 @@
 """The files that go with a model."""
 
 import os
+import warnings
 from typing import NamedTuple, TypeAlias
 
 from infer import _core
@@ -14,9 +15,16 @@ def read_mean(file: File) -> Array:
     return _core.read_array(file)
 
 
-def read_labels(file: File) -> list[str]:
-    """Reads one label a line, from UTF-8, UTF-16 or Windows-1252."""
-    return _core.read_labels(file)
+def read_labels(file: File, encoding: str | None = None) -> list[str]:
+    """Reads one label a line, or a list or a dictionary in JSON or Python, in the classes' order.
+
+    `encoding` is a name that iconv knows, such as "gbk". Without it the file may be UTF-8 or
+    UTF-16, and anything else is read as Windows-1252, with a warning.
+    """
+    labels, assumptions = _core.read_labels(file, encoding or "")
+    for assumption in assumptions:
+        warnings.warn(assumption, stacklevel=2)
+    return labels
 
 
 def load_plugin(file: File) -> None:

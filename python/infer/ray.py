@@ -42,6 +42,7 @@ class Model:
         weights: File,
         *,
         labels: File | None = None,
+        encoding: str | None = None,
         mean: File | float | Sequence[float] | None = None,
         scale: float | Sequence[float] | None = None,
         rgb: bool | None = None,
@@ -74,7 +75,8 @@ class Model:
         if classes not in (1, *(shape := net.blobs[self._blob].shape)):
             raise infer.Error(f'"{self._blob}" has the shape {shape}, not a score for each class')
         labels = labels or labels_beside
-        self._labels = infer.read_labels(labels) if labels else list(map(str, range(classes)))
+        numbers = list(map(str, range(classes)))
+        self._labels = infer.read_labels(labels, encoding) if labels else numbers
         if len(self._labels) != classes:
             raise infer.Error(f"{labels} has {len(self._labels)} labels for {classes} classes")
 

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-#include <google/protobuf/stubs/common.h>
 
 #include <utility>
 
 #include "src/core/errors.hpp"
 #include "src/core/limits.hpp"
+#include "src/format/first_error.hpp"
 #include "src/format/text.hpp"
 
 namespace infer::internal {
@@ -36,22 +36,6 @@ namespace io = google::protobuf::io;
 using internal::ParamsBlock;
 using internal::ParamsField;
 using io::Tokenizer;
-
-/// Remembers the tokenizer's first complaint, since exceptions must not pass through protobuf.
-struct FirstError final : io::ErrorCollector {
-#if GOOGLE_PROTOBUF_VERSION >= 4022000
-  void RecordError(int at_line, io::ColumnNumber, absl::string_view text) override {
-#else
-  void AddError(int at_line, io::ColumnNumber, const std::string& text) override {
-#endif
-    if (line > 0) return;
-    line = at_line + 1;
-    message = std::string(text);
-  }
-
-  int line = 0;
-  std::string message;
-};
 
 class Parser {
  public:

@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/../support/run.cmake)
 
-foreach(package GTest CLI11 nlohmann_json OpenCV)
+foreach(package GTest CLI11 OpenCV)
   list(APPEND without -DCMAKE_DISABLE_FIND_PACKAGE_${package}=ON)
 endforeach()
 file(REMOVE_RECURSE ${SCRATCH})
