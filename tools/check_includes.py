@@ -29,7 +29,7 @@ OTHERS = {
     "src/hdf5": [*PLUMBING, "src/format"],
     "src/caffe": PLUMBING,
     "src/vision": PLUMBING,
-    "tools": [*PLUMBING, "src/format/npy_header.hpp"],
+    "tools": [*PLUMBING, *(f"src/format/{n}.hpp" for n in ("npy_header", "text", "wrong_file"))],
     "tools/bench": [*PLUMBING, "src/cpu", "tools"],
     "python": ["src"],
 }

@@ -57,14 +57,21 @@ struct Converted {
   }
 };
 
-Converted ToUtf8(std::string_view bytes, const char* encoding) {
+using Converter = std::unique_ptr<void, int (*)(iconv_t)>;
+
+/// Null for an unknown encoding.
+Converter OpenConverter(const char* encoding) {
   const iconv_t opened = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+  return {reinterpret_cast<std::intptr_t>(opened) == -1 ? nullptr : opened, iconv_close};
+}
+
+Converted ToUtf8(std::string_view bytes, const char* encoding) {
+  const Converter converter = OpenConverter(encoding);
+  if (!converter) {
     throw Error(fmt::format(
         R"(this system does not know the encoding "{}"; `iconv -l` lists those that it does)",
         encoding));
   }
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   std::string text;
   // Converts until the input ends or is not valid. Without input, iconv gives what it held back.
   const auto convert = [&](char** in, std::size_t* in_left) {
@@ -109,6 +116,8 @@ std::string PlainText(std::string_view bytes) {
   if (converted.whole) return Tidied(converted.text);
   throw Error(fmt::format("the file starts as {} text, but is damaged or truncated", wide));
 }
+
+bool IsEncoding(const std::string& name) { return OpenConverter(name.c_str()) != nullptr; }
 
 DecodedText DecodeText(std::string_view bytes, const std::string& encoding,
                        const std::string& origin) {

@@ -11,6 +11,9 @@ namespace infer::format {
 /// Throws if it is damaged, or is no text at all.
 std::string PlainText(std::string_view bytes);
 
+/// Whether iconv knows the name.
+bool IsEncoding(const std::string& name);
+
 struct DecodedText {
   std::string text;
 

@@ -26,6 +26,7 @@ add_fuzzer(net net $<$<BOOL:${INFER_FUZZ}>:net_mutator.cc>)
 add_fuzzer(picture picture ${vision}/outline.cc ${vision}/tiff_tags.cc)
 add_fuzzer(prototxt net)
 if(INFER_VISION)
-  add_fuzzer(lines lines ${PROJECT_SOURCE_DIR}/tools/classify/picture_list.cc)
+  add_fuzzer(lines lines ${PROJECT_SOURCE_DIR}/tools/classify/picture_list.cc
+             ${PROJECT_SOURCE_DIR}/tools/classify/common/text_file.cc)
   target_link_libraries(lines_fuzzer PRIVATE opencv_core)
 endif()

@@ -47,6 +47,40 @@ TEST_F(ClassifyList, ReadsListsAsEditorsSaveThem) {
   }
 }
 
+TEST_F(ClassifyList, UsesAPathThatExistsAsItIsWritten) {
+  scratch_.Write("set/\xB0\xFC.png", Colour(1, 2, 3));
+  scratch_.Write("set/é.png", Colour(1, 2, 3));
+  for (const char* converted : {"set/°ü.png", "set/包.png", "set/Ã©.png"})
+    scratch_.Write(converted, Colour(6, 5, 4));
+  const std::string list = scratch_.Write("set/val.txt", "é.png 2\n \xB0\xFC.png\t2\n");
+  EXPECT_THAT(Run({"-list", list}).out, Mentions("top-1 accuracy: 1.0000 (2 of 2)"));
+  EXPECT_THAT(Run({"-list", list, "-encoding", "gbk"}).out,
+              Mentions("top-1 accuracy: 1.0000 (2 of 2)"));
+}
+
+TEST_F(ClassifyList, ConvertsAnyOtherPathFromItsEncoding) {
+  scratch_.Write("set/°ü.png", Colour(6, 5, 4));
+  scratch_.Write("set/包.png", Colour(1, 2, 3));
+  const std::string list = scratch_.Write("set/val.txt", "in/blue.png 0\n\xB0\xFC.png 2\n");
+  const Outcome western = Run({"-list", list});
+  EXPECT_THAT(western.out, Mentions("top-1 accuracy: 0.5000 (1 of 2)"));
+  EXPECT_THAT(western.err, Mentions("warning: " + list + ":2: ", "-encoding"));
+  const Outcome chinese = Run({"-list", list, "-encoding", "gbk"});
+  EXPECT_THAT(chinese.out, Mentions("top-1 accuracy: 1.0000 (2 of 2)"));
+  EXPECT_THAT(chinese.err, testing::Not(Mentions("warning")));
+}
+
+TEST_F(ClassifyList, APathMayStartAtTheWorkingDirectory) {
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::filesystem::current_path(scratch_.Path(""));
+  scratch_.Write("in/blue.png", Colour(1, 2, 3));
+  const Outcome outcome =
+      Run({"-list", scratch_.Write("set/val.txt", "in/blue.png 0\nset/in/blue.png 0\n")});
+  std::filesystem::current_path(before);
+  EXPECT_THAT(outcome.out, Mentions("top-1 accuracy: 1.0000 (2 of 2)"));
+  EXPECT_THAT(outcome.err, Mentions("val.txt:2: ", "working directory"));
+}
+
 TEST_F(ClassifyList, NamesTheLineThatIsWrong) {
   const auto third_line = [&](const std::string& line) {
     return Words{"-list", scratch_.Write("set/val.txt", "in/blue.png 0\n\n" + line)};

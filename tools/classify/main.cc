@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "infer/classifier.hpp"
+#include "infer/error.hpp"
 #include "tools/classify/common/program.hpp"
 #include "tools/classify/feature_file.hpp"
 #include "tools/classify/picture_list.hpp"
@@ -100,17 +101,36 @@ void Declare(CLI::App& app, Command& command) {
   });
 }
 
+/// One for each class, or none.
+std::vector<std::string> LabelsOf(const Program& program) {
+  std::vector<std::string> labels = program.ReadLabels();
+  const int classes = program.classifier().num_classes();
+  if (labels.empty() || std::ssize(labels) == classes) return labels;
+  throw infer::Error(fmt::format("{} has {} labels, but the network has {} classes",
+                                 program.labels_file().string(), labels.size(), classes));
+}
+
+std::vector<Source> SourcesOf(const Command& command, const Program& program) {
+  if (command.list.empty()) return ListPictures(command.arguments.pictures);
+  PictureList list = ReadPictureList(command.list, command.root, program.classifier().num_classes(),
+                                     command.arguments.encoding);
+  program.Warn(list.warnings);
+  return std::move(list.sources);
+}
+
 // Each of the three jobs returns how many pictures failed.
 
-std::size_t PrintClasses(Program& program, std::span<const Source> sources, int top) {
+std::size_t PrintClasses(Program& program, std::span<const Source> sources, int top,
+                         std::span<const std::string> labels) {
   return program.ForEach(
       sources, program.FormatFor(sources),
       [&](infer::Classifier& classifier, const auto& fitted) {
         return classifier.ClassifyFitted(fitted, top);
       },
-      [](const Picture&, const Ranking& ranking) {
+      [&](const Picture&, const Ranking& ranking) {
         Answer answer;
-        for (const auto& [index, score, label] : ranking) {
+        for (const auto& [index, score, number] : ranking) {
+          const std::string& label = labels.empty() ? number : labels[index];
           answer.lines += fmt::format("{:.4f} - \"{}\"\n", score, infer::cli::Printable(label));
           answer.fields["predictions"].push_back(
               {{"index", index}, {"label", label}, {"score", score}});
@@ -175,12 +195,10 @@ std::size_t WriteFeatures(Program& program, std::span<Source> sources, const fs:
 
 std::size_t Run(const Command& command) {
   Program program("classify", command.arguments);
-  std::vector<Source> sources =
-      command.list.empty()
-          ? ListPictures(command.arguments.pictures)
-          : ReadPictureList(command.list, command.root, program.classifier().num_classes());
+  const auto labels = command.output.empty() ? LabelsOf(program) : std::vector<std::string>();
+  std::vector<Source> sources = SourcesOf(command, program);
   if (!command.output.empty()) return WriteFeatures(program, sources, command.output);
-  if (command.list.empty()) return PrintClasses(program, sources, command.top);
+  if (command.list.empty()) return PrintClasses(program, sources, command.top, labels);
   return PrintAccuracy(program, sources, command.top, command.arguments.json);
 }
 

@@ -8,10 +8,8 @@
 #include <cstddef>
 #include <span>
 #include <tuple>
-#include <utility>
 
 #include "infer/error.hpp"
-#include "infer/io.hpp"
 
 namespace detect {
 namespace {
@@ -21,23 +19,6 @@ enum Column { kImage, kClass, kScore, kLeft, kTop, kRight, kBottom, kColumns };
 int Pixel(double position, int length) { return cvRound(std::clamp<double>(position, 0, length)); }
 
 }  // namespace
-
-Labels ReadLabelMap(const std::filesystem::path& file) {
-  Labels labels;
-  if (file.extension() != ".prototxt") {
-    for (std::string& name : infer::ReadLabels(file)) {
-      labels.emplace(static_cast<int>(labels.size()), std::move(name));
-    }
-    return labels;
-  }
-  const infer::Params map = infer::ReadParams(file);
-  for (const infer::Params& item : map.blocks("item")) {
-    const int label = item.require<int>("label");
-    labels[label] = item.get("display_name", item.get("name", std::to_string(label)));
-  }
-  map.RejectUnread();
-  return labels;
-}
 
 std::vector<Detection> ReadDetections(const infer::Features& output, float threshold,
                                       const Labels& labels, cv::Rect2d region, cv::Size size) {

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <filesystem>
-#include <map>
 #include <opencv2/core.hpp>
 #include <string>
 #include <vector>
 
 #include "infer/classifier.hpp"
+#include "tools/detect/labels.hpp"
 
 namespace detect {
-
-using Labels = std::map<int, std::string>;
 
 struct Detection {
   int index = 0;
@@ -20,10 +17,6 @@ struct Detection {
   /// In the whole picture's pixels, and inside it.
   cv::Rect box{};
 };
-
-/// Reads SSD's label map if the name ends in .prototxt, and otherwise one name a line, from class
-/// 0.
-Labels ReadLabelMap(const std::filesystem::path& file);
 
 /// The rows of a DetectionOutput layer that score `threshold` or more, best first. The network saw
 /// `region` of a picture of `size`. Throws if `output` is not such rows.

@@ -14,6 +14,7 @@
 #include "tools/common/output.hpp"
 #include "tools/detect/detections.hpp"
 #include "tools/detect/drawing.hpp"
+#include "tools/detect/labels.hpp"
 
 namespace detect {
 namespace {
@@ -64,8 +65,7 @@ classify::Answer AnswerFor(std::span<const Detection> found, cv::Size size) {
 int Run(const Command& command) {
   classify::Program program("detect", command.arguments);
   const infer::Classifier& network = program.classifier();
-  const std::filesystem::path& labels_file = program.options().labels_file;
-  const Labels labels = labels_file.empty() ? Labels() : ReadLabelMap(labels_file);
+  const Labels labels = ReadLabels(program, command.arguments);
 
   const std::vector<std::string>& named = command.arguments.pictures;
   const std::vector<classify::Source> sources = classify::ListPictures(named);

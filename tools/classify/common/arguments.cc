@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <functional>
 
+#include "src/format/text.hpp"
 #include "tools/common/command_line.hpp"
 #include "tools/common/number_list.hpp"
 
@@ -24,6 +25,11 @@ std::vector<T> RequireList(const std::string& flag, const std::string& text, std
   throw CLI::ValidationError(
       flag, fmt::format("expected one {}number, or {} with commas between them, but got \"{}\"",
                         std::integral<T> ? "whole " : "", several, text));
+}
+
+std::string KnownEncoding(const std::string& name) {
+  if (infer::format::IsEncoding(name)) return "";
+  return fmt::format(R"("{}" is unknown; `iconv -l` lists the names)", name);
 }
 
 void DeclarePreprocessing(CLI::App& app, Arguments& arguments) {
@@ -69,9 +75,14 @@ void DeclareArguments(CLI::App& app, Arguments& arguments) {
   app.add_option("IMAGE", arguments.pictures, "Pictures, or folders of them")->type_name("");
   app.add_option_function<std::string>(
          "--labels", [&arguments](const std::string& file) { arguments.given.labels_file = file; },
-         "The classes' names, one a line")
+         "The classes' names: one a line, JSON or Python")
       ->type_name("FILE")
       ->check(infer::cli::NonEmpty);
+  app.add_option("--encoding", arguments.encoding,
+                 "Of labels and lists, such as gbk (see iconv -l)")
+      ->type_name("NAME")
+      ->check(infer::cli::NonEmpty)
+      ->check(KnownEncoding);
   DeclarePreprocessing(app, arguments);
   infer::cli::AddShapeFlag(app, arguments.net);
   app.add_flag("--no-sidecars", arguments.no_sidecars, "Ignore the files beside MODEL");

@@ -29,6 +29,9 @@ struct Arguments {
   infer::ClassifierOptions given;
   std::optional<infer::ChannelOrder> channel_order;
 
+  /// Of labels and lists. Empty if it was not given.
+  std::string encoding;
+
   bool no_sidecars = false;
   bool json = false;
 };

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "infer/error.hpp"
+#include "infer/io.hpp"
 #include "tools/common/gpu.hpp"
 #include "tools/common/output.hpp"
 
@@ -27,6 +28,7 @@ Program::Program(std::string name, Arguments arguments)
   infer::Net net(arguments_.model, arguments_.weights, arguments_.net);
   std::vector<std::filesystem::path> sidecars;
   options_ = ChooseOptions(arguments_, sidecars);
+  labels_file_ = std::exchange(options_.labels_file, {});
   if (!sidecars.empty()) {
     std::vector<std::string> names;
     names.reserve(sidecars.size());
@@ -55,6 +57,17 @@ void Program::AddClassifier(infer::Net net) {
   } catch (const infer::Error& error) {
     throw infer::Error(fmt::format("cannot {} with {}: {}", name_, arguments_.model, error.what()));
   }
+}
+
+std::vector<std::string> Program::ReadLabels() const {
+  if (labels_file_.empty()) return {};
+  infer::LabelFile file = infer::ReadLabelFile(labels_file_, arguments_.encoding);
+  Warn(file.warnings);
+  return std::move(file.labels);
+}
+
+void Program::Warn(std::span<const std::string> warnings) const {
+  for (const std::string& warning : warnings) infer::cli::Say(name_, "warning: " + warning);
 }
 
 Report::Format Program::FormatFor(std::span<const Source> sources) const {

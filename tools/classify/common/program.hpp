@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
@@ -43,7 +44,15 @@ class Program {
   Report::Format FormatFor(std::span<const Source> sources) const;
 
   const infer::Classifier& classifier() const { return classifiers_.front(); }
-  const infer::ClassifierOptions& options() const { return options_; }
+
+  /// From a flag or from beside the model, or empty. The classifiers are not given it.
+  const std::filesystem::path& labels_file() const { return labels_file_; }
+
+  /// Reads that file in the command line's encoding, and says its warnings. Empty without a file.
+  std::vector<std::string> ReadLabels() const;
+
+  /// Says each on standard error.
+  void Warn(std::span<const std::string> warnings) const;
 
  private:
   using RunBatch =
@@ -58,6 +67,7 @@ class Program {
   std::string name_;
   Arguments arguments_;
   infer::ClassifierOptions options_;
+  std::filesystem::path labels_file_;
   std::vector<infer::Classifier> classifiers_;  // One for each device.
 };
 
