@@ -3,9 +3,9 @@ project(infer VERSION 0.2.0 DESCRIPTION "An inference engine for Caffe models" L
 
 # As part of another project, only libinfer and its modules are built unless more is asked for.
 option(INFER_PROGRAMS "Build infer, and with INFER_VISION classify and detect" ${PROJECT_IS_TOP_LEVEL})
-option(INFER_VISION "Build libinfer_vision, which needs OpenCV" ${PROJECT_IS_TOP_LEVEL})
+option(INFER_VISION "Build libinfer_vision, which needs OpenCV and libexif" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_CAFFE "Build libinfer_caffe, for programs that were written for Caffe" ${PROJECT_IS_TOP_LEVEL})
-option(INFER_PYTHON "Build the Python package into python/ of the build folder; needs nanobind" OFF)
+option(INFER_PYTHON "Build the Python package into python/ of the build folder; needs nanobind and libexif" OFF)
 set(INFER_CUDA AUTO CACHE STRING "Build libinfer_cuda.so: ON, OFF, or AUTO where CUDA and cuDNN are found")
 
 include(CMakeDependentOption)
@@ -34,6 +34,14 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig)
 if(PkgConfig_FOUND)
   pkg_check_modules(HDF5 IMPORTED_TARGET hdf5)
+endif()
+if(INFER_VISION OR INFER_PYTHON)
+  find_library(INFER_EXIF_LIBRARY exif REQUIRED)
+  find_path(INFER_EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
+  include_directories(SYSTEM ${INFER_EXIF_INCLUDE_DIR})
+  # What reads a picture's file before OpenCV does. Python and a fuzzer have copies compiled in.
+  set(picture_file_sources exif.cc outline.cc picture_file.cc tiff_tags.cc)
+  list(TRANSFORM picture_file_sources PREPEND ${PROJECT_SOURCE_DIR}/src/vision/)
 endif()
 
 add_subdirectory(src)

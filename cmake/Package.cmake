@@ -27,7 +27,7 @@ set(CPACK_DEBIAN_MAIN_DESCRIPTION "The library with its headers, and the program
 set(CPACK_DEBIAN_MAIN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_MAIN_PACKAGE_CONFLICTS "libcaffe-dev, libcaffe-cpu-dev, libcaffe-cuda-dev")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS
-    "infer-cuda, libopencv-dev, libgoogle-glog-dev, libprotobuf-dev, libfmt-dev, libhwy-dev")
+    "infer-cuda, libopencv-dev, libexif-dev, libgoogle-glog-dev, libprotobuf-dev, libfmt-dev, libhwy-dev")
 
 # NVIDIA's libraries are only recommended, since they often come from elsewhere than apt.
 set(CPACK_DEBIAN_CUDA_PACKAGE_NAME infer-cuda)

@@ -30,7 +30,7 @@ install_packages() {
 install_build_packages() {
   install_packages g++ cmake ninja-build ccache pkg-config libhwy-dev libprotobuf-dev \
     libgoogle-glog-dev libgflags-dev libfmt-dev libcli11-dev nlohmann-json3-dev libopencv-dev \
-    libhdf5-dev libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev zlib1g-dev
+    libexif-dev libhdf5-dev libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev zlib1g-dev
 }
 
 install_sanitizer_packages() { install_packages clang-22 libclang-rt-22-dev llvm-22; }

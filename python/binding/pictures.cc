@@ -13,9 +13,8 @@
 
 #include "python/binding/parts.hpp"
 #include "python/binding/session.hpp"
-#include "src/vision/outline.hpp"
+#include "src/vision/picture_file.hpp"
 #include "src/vision/recipe.hpp"
-#include "src/vision/tiff_tags.hpp"
 
 namespace infer::python {
 namespace {
@@ -27,9 +26,8 @@ using vision::Recipe;
 /// What ReadPicture knows of a file beyond what OpenCV does.
 nb::tuple ExaminePicture(const nb::bytes& contents) {
   std::string bytes(View(contents));
-  vision::CheckOutline(bytes);
-  vision::MarkTiffAlphaAsApplied(bytes);
-  return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), vision::WebpOrientation(bytes));
+  const int orientation = vision::MendPictureFile(bytes).orientation;
+  return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), orientation);
 }
 
 /// The settings that are given replace those of the files beside `model`, if there is one. Returns

@@ -5,7 +5,7 @@ target_sources(infer_vision_objects PRIVATE ${sources})
 
 foreach(target infer_vision_objects infer_vision infer_vision_static)
   target_link_libraries(${target} PUBLIC opencv_core
-                                  PRIVATE opencv_imgproc opencv_imgcodecs fmt::fmt)
+                                  PRIVATE opencv_imgproc opencv_imgcodecs fmt::fmt ${INFER_EXIF_LIBRARY})
 endforeach()
 target_link_libraries(infer_vision PUBLIC infer)
 target_link_libraries(infer_vision_static PUBLIC infer_static)

@@ -1,12 +1,25 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace infer::vision {
 
-/// Throws for a picture's file that is not to be decoded: an empty one, a JPEG or PNG that stops
-/// before its end marker, and a JPEG, PNG or TIFF that claims more pixels than the limit. Whatever
-/// follows an end marker is ignored, since cameras put videos and other pictures there.
-void CheckOutline(std::string_view file);
+/// What the framing of a picture's file shows, without decoding it.
+struct Outline {
+  /// As many as a JPEG, PNG or TIFF claims.
+  std::uint64_t pixels = 0;
+
+  /// False for a JPEG or PNG that stops before its end marker. Whatever follows that marker is
+  /// ignored, since cameras put videos and other pictures there.
+  bool whole = false;
+
+  /// The first few blocks of EXIF data in a JPEG, PNG or WebP, wherever they are. They point into
+  /// the file.
+  std::vector<std::string_view> exif{};
+};
+
+Outline OutlineOf(std::string_view file);
 
 }  // namespace infer::vision

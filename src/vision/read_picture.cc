@@ -8,9 +8,8 @@
 #include "infer/classifier.hpp"
 #include "infer/error.hpp"
 #include "src/os/file.hpp"
-#include "src/vision/outline.hpp"
+#include "src/vision/picture_file.hpp"
 #include "src/vision/pixel_format.hpp"
-#include "src/vision/tiff_tags.hpp"
 
 namespace infer {
 namespace {
@@ -28,10 +27,7 @@ cv::Mat Upright(cv::Mat picture, int orientation) {
 }
 
 cv::Mat Decode(std::string bytes) {
-  vision::CheckOutline(bytes);
-  vision::MarkTiffAlphaAsApplied(bytes);
-  // Only some releases of OpenCV turn a WebP picture themselves.
-  const int orientation = vision::WebpOrientation(bytes);
+  const int orientation = vision::MendPictureFile(bytes).orientation;
   // Each codec narrows 16 bits in its own way, so that is left to ToEightBit.
   const cv::Mat picture =
       cv::imdecode(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()),

@@ -1,5 +1,6 @@
 #include "src/vision/tiff_tags.hpp"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -24,45 +25,41 @@ struct Tag {
 
 /// A tag of the first directory that holds one value of 16 or 32 bits.
 std::optional<Tag> FindTag(std::string_view tiff, std::uint64_t tag) {
-  constexpr std::uint64_t kEntrySize = 12;  // Tag, type, count and value.
   constexpr std::uint64_t kShort = 3;
   constexpr std::uint64_t kLong = 4;
   const bool big_endian = tiff.starts_with("MM");
   const auto read = [&](std::uint64_t at, std::size_t n) {
     return Number(tiff, at, n, big_endian);
   };
-  if ((!big_endian && !tiff.starts_with("II")) || read(2, 2) != 42) return std::nullopt;
+  const bool big_tiff = read(2, 2) == 43;
+  if ((!big_endian && !tiff.starts_with("II")) || (!big_tiff && read(2, 2) != 42))
+    return std::nullopt;
 
-  const std::uint64_t first = read(4, 4) + 2;
-  const std::uint64_t end = first + kEntrySize * read(first - 2, 2);
-  for (std::uint64_t at = first; at < end && at + kEntrySize <= tiff.size(); at += kEntrySize) {
+  const std::size_t word = big_tiff ? 8 : 4;
+  const std::size_t entry_size = 4 + 2 * word;  // Tag, type, count and value.
+  const std::size_t count_size = big_tiff ? 8 : 2;
+  const std::uint64_t directory = std::min<std::uint64_t>(read(word, word), tiff.size());
+  std::uint64_t left = read(directory, count_size);
+  for (std::uint64_t at = directory + count_size; left > 0 && at + entry_size <= tiff.size();
+       at += entry_size, --left) {
     const std::uint64_t type = read(at + 2, 2);
-    if (read(at, 2) != tag || (type != kShort && type != kLong) || read(at + 4, 4) != 1) continue;
+    if (read(at, 2) != tag || (type != kShort && type != kLong) || read(at + 4, word) != 1)
+      continue;
     const std::size_t size = type == kShort ? 2 : 4;
-    return Tag{read(at + 8, size), at + 8 + (big_endian ? size - 1 : 0)};
+    const std::uint64_t value = at + 4 + word;
+    return Tag{read(value, size), value + (big_endian ? size - 1 : 0)};
   }
   return std::nullopt;
 }
 
-std::string_view WebpExif(std::string_view file) {
-  if (file.size() < 12 || !file.starts_with("RIFF") || file.substr(8, 4) != "WEBP") return {};
-  for (std::uint64_t at = 12; at + 8 <= file.size();) {
-    const std::uint64_t size = Number(file, at + 4, 4, false);
-    if (file.substr(at, 4) == "EXIF") return file.substr(at + 8, size);
-    at += 8 + size + size % 2;
-  }
-  return {};
-}
-
 }  // namespace
 
-int WebpOrientation(std::string_view file) {
-  constexpr std::string_view kJpegPrefix("Exif\0\0", 6);  // Some writers keep it.
+int TakeTiffOrientation(std::string& file) {
   constexpr std::uint64_t kOrientation = 274;
-  std::string_view exif = WebpExif(file);
-  if (exif.starts_with(kJpegPrefix)) exif.remove_prefix(kJpegPrefix.size());
-  const auto tag = FindTag(exif, kOrientation);
-  return tag && tag->value >= 1 && tag->value <= 8 ? static_cast<int>(tag->value) : 1;
+  const auto tag = FindTag(file, kOrientation);
+  if (!tag || tag->value < 1 || tag->value > 8) return 1;
+  file[tag->low_byte] = 1;
+  return static_cast<int>(tag->value);
 }
 
 std::uint64_t TiffPixels(std::string_view file) {

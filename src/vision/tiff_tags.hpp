@@ -1,6 +1,7 @@
 #pragma once
 
-// What OpenCV's codecs miss in a TIFF directory, which is also the form of EXIF data.
+// The tags of a TIFF file that OpenCV's codec gets wrong or does not check. libexif cannot serve
+// here: the directory may lie beyond its 64 KiB, and some tags have to be changed in place.
 
 #include <cstdint>
 #include <string>
@@ -8,8 +9,9 @@
 
 namespace infer::vision {
 
-/// The EXIF orientation of a WebP file, from 1 (upright) to 8. It is 1 for any other file.
-int WebpOrientation(std::string_view file);
+/// Returns a TIFF file's orientation, from 1 (upright) to 8, and makes the file say 1, so that the
+/// codec turns nothing. Returns 1 for any other file.
+int TakeTiffOrientation(std::string& file);
 
 /// As many as a TIFF file claims for its first picture, or 0 for any other file.
 std::uint64_t TiffPixels(std::string_view file);

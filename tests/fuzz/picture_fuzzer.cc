@@ -1,17 +1,16 @@
 // What infer reads of a picture's file before OpenCV decodes it.
 
-#include "src/vision/outline.hpp"
-#include "src/vision/tiff_tags.hpp"
+#include "src/vision/picture_file.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace infer::fuzz {
 
 void Fuzz(std::string_view input) {
-  Refusal([&] { vision::CheckOutline(input); });
-  const int orientation = vision::WebpOrientation(input);
-  Require(orientation >= 1 && orientation <= 8, "there is no such orientation");
-  std::string marked(input);
-  vision::MarkTiffAlphaAsApplied(marked);
+  std::string file(input);
+  Refusal([&] {
+    const int orientation = vision::MendPictureFile(file).orientation;
+    Require(orientation >= 1 && orientation <= 8, "there is no such orientation");
+  });
 }
 
 }  // namespace infer::fuzz

@@ -1,3 +1,5 @@
+#include <zlib.h>
+
 #include <map>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
@@ -23,13 +25,40 @@ std::string Tiff(const std::map<int, int>& tags) {
 
 constexpr int kOrientation = 274;
 
+std::string BigEndian(std::size_t value, int size) {
+  std::string bytes;
+  while (size-- > 0) bytes += static_cast<char>(value >> (8 * size));
+  return bytes;
+}
+
+std::string App1(const std::string& body) {
+  return "\xFF\xE1" + BigEndian(body.size() + 2, 2) + body;
+}
+
 /// Adds EXIF data that holds a whole JPEG as its thumbnail. Orientation 6 is a turn to the right.
-std::string WithExif(const std::string& jpeg, int orientation = 6) {
-  const std::string exif =
-      "Exif\0\0"s + Tiff({{kOrientation, orientation}}) + Encode(".jpg", Noise(8, 8));
-  const std::size_t length = exif.size() + 2;
-  return "\xFF\xD8\xFF\xE1"s + static_cast<char>(length >> 8) + static_cast<char>(length) + exif +
-         jpeg.substr(2);
+std::string WithExif(std::string jpeg, int orientation = 6, std::size_t at = 2) {
+  return jpeg.insert(
+      at, App1("Exif\0\0"s + Tiff({{kOrientation, orientation}}) + Encode(".jpg", Noise(8, 8))));
+}
+
+std::string PngChunk(const std::string& type, const std::string& data) {
+  const std::string body = type + data;
+  const auto* bytes = reinterpret_cast<const Bytef*>(body.data());
+  return BigEndian(data.size(), 4) + body + BigEndian(crc32_z(0, bytes, body.size()), 4);
+}
+
+cv::Mat Grey(int height, const std::vector<unsigned char>& values) {
+  cv::Mat colour;
+  cv::cvtColor(cv::Mat(values).reshape(1, height), colour, cv::COLOR_GRAY2BGR);
+  return colour;
+}
+
+/// What the rows 1 2 3 and 4 5 6 look like once they are upright.
+cv::Mat Turned(int orientation) {
+  const std::vector<std::vector<unsigned char>> values = {
+      {1, 2, 3, 4, 5, 6}, {3, 2, 1, 6, 5, 4}, {6, 5, 4, 3, 2, 1}, {4, 5, 6, 1, 2, 3},
+      {1, 4, 2, 5, 3, 6}, {4, 1, 5, 2, 6, 3}, {6, 3, 5, 2, 4, 1}, {3, 6, 2, 5, 1, 4}};
+  return Grey(orientation > 4 ? 3 : 2, values.at(orientation - 1));
 }
 
 class ReadPictureTest : public testing::Test {
@@ -79,6 +108,49 @@ TEST_F(ReadPictureTest, TurnsThePictureUpright) {
   cv::Mat upright;
   cv::rotate(Read(jpeg), upright, cv::ROTATE_90_CLOCKWISE);
   EXPECT_TRUE(SamePixels(Read(WithExif(jpeg)), upright));
+}
+
+TEST_F(ReadPictureTest, FindsExifAnywhereInAJpeg) {
+  const std::string jpeg = Encode(".jpg", colour_);
+  cv::Mat upright;
+  cv::rotate(Read(jpeg), upright, cv::ROTATE_90_CLOCKWISE);
+  for (const std::string& first : {App1("http://ns.adobe.com/xap/1.0/\0<x:xmpmeta/>"s),
+                                   App1("Exif\0\0"s + Tiff({{296, 2}})), App1("Exif\0\0junk"s)}) {
+    EXPECT_TRUE(SamePixels(Read(WithExif(jpeg).insert(2, first)), upright)) << first;
+  }
+  for (const std::size_t at : {jpeg.find("\xFF\xC0"), jpeg.find("\xFF\xDA"), jpeg.size() - 2})
+    EXPECT_TRUE(SamePixels(Read(WithExif(jpeg, 6, at)), upright)) << at;
+  EXPECT_TRUE(SamePixels(Read(jpeg + WithExif(jpeg)), Read(jpeg))) << "another picture's";
+  EXPECT_TRUE(SamePixels(Read(WithExif(jpeg, 9)), Read(jpeg)));
+}
+
+TEST_F(ReadPictureTest, FindsExifBeforeOrAfterThePixelsOfAPng) {
+  const std::string png = Encode(".png", Turned(1));
+  for (int turn = 1; turn <= 8; ++turn) {
+    for (const char* before : {"IDAT", "IEND"}) {
+      const std::string exif = PngChunk("eXIf", Tiff({{kOrientation, turn}}));
+      EXPECT_TRUE(
+          SamePixels(Read(std::string(png).insert(png.find(before) - 4, exif)), Turned(turn)))
+          << turn << before;
+    }
+  }
+}
+
+TEST_F(ReadPictureTest, TurnsATiffOnce) {
+  for (int turn = 1; turn <= 8; ++turn) {
+    // Grey pixels, which follow the directory.
+    std::map<int, int> tags = {
+        {256, 3}, {257, 2}, {258, 8}, {262, 1}, {273, 98}, {kOrientation, turn}, {279, 6}};
+    EXPECT_TRUE(SamePixels(Read(Tiff(tags) + "\1\2\3\4\5\6"), Turned(turn))) << turn;
+
+    tags[273] = 172;
+    std::string big = "MM\0+\0\x08\0\0"s + BigEndian(16, 8) + BigEndian(tags.size(), 8);
+    for (const auto& [tag, value] : tags) {
+      big += BigEndian(tag, 2) + BigEndian(3, 2) + BigEndian(1, 8) + BigEndian(value, 2) +
+             BigEndian(0, 6);
+    }
+    EXPECT_TRUE(SamePixels(Read(big + BigEndian(0, 8) + "\1\2\3\4\5\6"), Turned(turn))) << turn;
+  }
 }
 
 TEST_F(ReadPictureTest, TurnsAWebpAsAJpeg) {
