@@ -7,6 +7,7 @@
 
 #include "infer/error.hpp"
 #include "src/vision/exif.hpp"
+#include "src/vision/netpbm.hpp"
 #include "src/vision/outline.hpp"
 #include "src/vision/tiff_tags.hpp"
 
@@ -34,7 +35,7 @@ Mended MendPictureFile(std::string& file) {
     if (const int orientation = ExifOrientation(exif); orientation > 0) return {orientation};
   }
   MarkTiffAlphaAsApplied(file);
-  return {.orientation = TakeTiffOrientation(file)};
+  return {.orientation = TakeTiffOrientation(file), .alpha = RewriteNetpbm(file)};
 }
 
 }  // namespace infer::vision

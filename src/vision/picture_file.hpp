@@ -10,6 +10,9 @@ namespace infer::vision {
 struct Mended {
   /// As in EXIF, from 1 (upright) to 8. For any other than 1, OpenCV must be told to ignore it.
   int orientation = 1;
+
+  /// 8-bit alpha samples that the file had, and has no longer. Usually empty.
+  std::string alpha{};
 };
 
 /// Changes what OpenCV would misread in a picture's file. Throws for one that is not to be decoded:

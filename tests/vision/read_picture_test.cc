@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <map>
@@ -101,6 +102,43 @@ TEST_F(ReadPictureTest, GivesTheSamePixelsFor16Bits) {
       }
     }
   }
+}
+
+TEST_F(ReadPictureTest, ScalesAnyMaximumOfANetpbmFile) {
+  for (const int maximum : {5, 15, 100, 255, 260, 1020, 4095, 65535}) {
+    std::string binary;
+    std::string text;
+    for (const int sample : {0, maximum / 5, maximum}) {
+      binary += BigEndian(sample, maximum > 255 ? 2 : 1);
+      text += fmt::format("{}\n", sample);
+    }
+    const auto pnm = [&](char kind, int width) {
+      return fmt::format("P{}\n# 1 2\n{} 1\n{}\n", kind, width, maximum);
+    };
+    const auto pam = [&](int width, int depth, const char* type) {
+      return fmt::format(
+          "P7\nWIDTH {}\nHEIGHT 1\n# DEPTH 9\nDEPTH {}\nMAXVAL {}\nTUPLTYPE {}\nENDHDR\n", width,
+          depth, maximum, type);
+    };
+    for (const std::string& file :
+         {pnm('5', 3) + binary, pnm('2', 3) + text, pam(3, 1, "GRAYSCALE") + binary})
+      EXPECT_TRUE(SamePixels(Read(file), Grey(1, {0, 51, 255}))) << file;
+    for (const std::string& file :
+         {pnm('6', 1) + binary, pnm('3', 1) + text, pam(1, 3, "RGB") + binary,
+          pam(1, 4, "RGB_ALPHA") + binary + BigEndian(0, 2)})
+      EXPECT_TRUE(SamePixels(Read(file), cv::Mat(1, 1, CV_8UC3, {255, 51, 0}))) << file;
+  }
+  EXPECT_TRUE(SamePixels(Read("P7\nWIDTH 2\nHEIGHT 1\nDEPTH 2\nMAXVAL 1\nENDHDR\n\1\0\0\1"s),
+                         Grey(1, {255, 0})));
+}
+
+TEST_F(ReadPictureTest, RefusesANetpbmFileThatDoesNotFitItsHeader) {
+  EXPECT_THAT(Refusal("P5 1 1 15 \x10"), Mentions("a sample is 16, but the maximum is 15"));
+  for (const char* file : {"P5 2 1 1023 \1\1\1", "P2 2 1 15 10", "P6 4000000000 4000000000 7 1"})
+    EXPECT_THAT(Refusal(file), Mentions("picture: ", "ends too early")) << file;
+  EXPECT_THAT(Refusal("P2 1 1 15 x"), Mentions("in place of a number"));
+  EXPECT_THAT(Refusal("P5 1 1 0 \1"), Mentions("a maximum of 0"));
+  EXPECT_THAT(Refusal("P7 WIDTH 1 HEIGHT 1 DEPTH 5 MAXVAL 1 ENDHDR "), Mentions("5 channels"));
 }
 
 TEST_F(ReadPictureTest, TurnsThePictureUpright) {

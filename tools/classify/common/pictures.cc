@@ -20,8 +20,8 @@ namespace fs = std::filesystem;
 
 /// Includes formats that OpenCV may lack, so that such photos are reported, not passed over.
 constexpr auto kPictureExtensions = std::to_array<std::string_view>(
-    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".jxl",
-     ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"});
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg",
+     ".jxl",  ".pam", ".pbm", ".pgm",  ".png",  ".pnm",  ".ppm", ".tif", ".tiff", ".webp"});
 
 std::vector<Source> ListFolder(const std::string& folder) {
   std::vector<Source> sources;
