@@ -15,6 +15,7 @@
 #include "python/binding/session.hpp"
 #include "src/vision/picture_file.hpp"
 #include "src/vision/recipe.hpp"
+#include "src/vision/undecodable.hpp"
 
 namespace infer::python {
 namespace {
@@ -93,6 +94,8 @@ void Write(const Recipe& recipe, const nb::ndarray<const std::uint8_t, nb::c_con
 
 void BindPictures(nb::module_& module) {
   module.def("examine_picture", ExaminePicture);
+  module.def("why_undecodable",
+             [](const nb::bytes& file) { return vision::WhyUndecodable(View(file)); });
   module.def("make_recipe", MakeRecipe, nb::arg(), nb::arg().none(), nb::arg().none(),
              nb::arg().none(), nb::arg().none(), nb::arg().none());
   nb::class_<Recipe>(module, "Recipe")

@@ -23,7 +23,7 @@ def decode(contents: bytes) -> NDArray[Any]:
     except cv2.error as error:
         raise Error(f"damaged, or too large to decode (OpenCV: {error.err})") from None
     if picture is None:
-        raise Error("damaged, or not a picture in a format that OpenCV reads, such as JPEG or PNG")
+        raise Error(_core.why_undecodable(contents))
     if picture.dtype == np.uint16:
         picture = (picture >> 8).astype(np.uint8)
     if picture.dtype != np.uint8:

@@ -10,6 +10,7 @@
 #include "src/os/file.hpp"
 #include "src/vision/picture_file.hpp"
 #include "src/vision/pixel_format.hpp"
+#include "src/vision/undecodable.hpp"
 
 namespace infer {
 namespace {
@@ -33,9 +34,7 @@ cv::Mat Decode(std::string bytes) {
       cv::imdecode(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()),
                    cv::IMREAD_COLOR | cv::IMREAD_ANYDEPTH |
                        (orientation > 1 ? cv::IMREAD_IGNORE_ORIENTATION : 0));
-  if (picture.empty()) {
-    throw Error("damaged, or not a picture in a format that OpenCV reads, such as JPEG or PNG");
-  }
+  if (picture.empty()) throw Error(vision::WhyUndecodable(bytes));
   return Upright(vision::ToEightBit(picture, 3), orientation);
 }
 

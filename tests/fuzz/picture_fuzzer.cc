@@ -1,6 +1,7 @@
 // What infer reads of a picture's file before OpenCV decodes it.
 
 #include "src/vision/picture_file.hpp"
+#include "src/vision/undecodable.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace infer::fuzz {
@@ -11,6 +12,7 @@ void Fuzz(std::string_view input) {
     const int orientation = vision::MendPictureFile(file).orientation;
     Require(orientation >= 1 && orientation <= 8, "there is no such orientation");
   });
+  Require(!vision::WhyUndecodable(input).empty(), "no cause is given");
 }
 
 }  // namespace infer::fuzz

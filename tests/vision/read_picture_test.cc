@@ -248,6 +248,21 @@ TEST_F(ReadPictureTest, NamesTheFileAndTheCause) {
   EXPECT_THAT(ErrorOf([&] { ReadPicture(scratch_.Path("")); }), Mentions("Is a directory"));
 }
 
+TEST_F(ReadPictureTest, NamesAFormatThatItCannotRead) {
+  const std::map<std::string, std::string> names = {
+      {"GIF89a", "a GIF file that this OpenCV cannot read"},
+      {"\0\0\0\x18"s + "ftypheic\0\0\0\0mif1heic"s, "a HEIC"},
+      {"\0\0\0\x18"s + "ftypmif1\0\0\0\0mif1avif"s, "an AVIF"},
+      {"\0\0\0\x18"s + "ftypisom\0\0\0\0isommp41"s, "video, not a picture"},
+      {"\xFF\x0A", "a JPEG XL"},
+      {"<?xml version='1.0'?>\n<!-- Drawn. -->\n<svg/>", "an SVG"},
+      {"<!doctype html><html><svg/></html>", "a web page"},
+      {"%PDF-1.7", "a PDF"},
+      {"version https://git-lfs.github.com/spec/v1", "a Git LFS pointer"}};
+  for (const auto& [start, name] : names)
+    EXPECT_THAT(Refusal(start + std::string(64, '\0')), Mentions("picture: this is ", name));
+}
+
 TEST_F(ReadPictureTest, RefusesTooManyPixelsBeforeDecoding) {
   std::string png = Encode(".png", colour_);
   png.replace(16, 8, "\0\0\x4E\x20\0\0\x4E\x20"s);
