@@ -20,6 +20,17 @@ namespace infer {
 /// nothing, or fills the rest of a truncated file with grey, this throws. Thread-safe.
 INFER_API cv::Mat ReadPicture(const std::filesystem::path& file);
 
+struct PictureFile {
+  cv::Mat picture{};
+
+  /// Fit to show to a user, such as that a drawing was only in the alpha channel, and so is lost.
+  /// Each names the file.
+  std::vector<std::string> warnings{};
+};
+
+/// ReadPicture, with warnings.
+INFER_API PictureFile ReadPictureFile(const std::filesystem::path& file);
+
 struct Prediction {
   int index = 0;
   float score = 0;

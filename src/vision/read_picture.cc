@@ -27,22 +27,50 @@ cv::Mat Upright(cv::Mat picture, int orientation) {
   return picture;
 }
 
-cv::Mat Decode(std::string bytes) {
-  const int orientation = vision::MendPictureFile(bytes).orientation;
+/// Whether no 8-bit value differs visibly from the first pixel's. A photo fails this at once.
+bool IsBlank(const cv::Mat& picture) {
+  constexpr double kFaint = 16;  // Lossy codecs leave some noise.
+  const cv::Mat first = cv::repeat(picture(cv::Rect(0, 0, 1, 1)), 1, picture.cols);
+  for (int y = 0; y < picture.rows; ++y) {
+    if (cv::norm(picture.row(y), first, cv::NORM_INF) > kFaint) return false;
+  }
+  return true;
+}
+
+cv::Mat AsRow(std::string& bytes) {
+  return {1, static_cast<int>(bytes.size()), CV_8U, bytes.data()};
+}
+
+bool ShowsInAlpha(std::string& bytes, vision::Mended& mended) {
+  if (!mended.alpha.empty()) return !IsBlank(AsRow(mended.alpha));
+  const cv::Mat stored = cv::imdecode(AsRow(bytes), cv::IMREAD_UNCHANGED);
+  if (stored.channels() != 2 && stored.channels() != 4) return false;
+  cv::Mat alpha;
+  cv::extractChannel(stored, alpha, stored.channels() - 1);
+  return !IsBlank(vision::ToEightBit(alpha, 1));
+}
+
+PictureFile Decode(std::string bytes, const std::string& origin) {
+  vision::Mended mended = vision::MendPictureFile(bytes);
   // Each codec narrows 16 bits in its own way, so that is left to ToEightBit.
   const cv::Mat picture =
-      cv::imdecode(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()),
-                   cv::IMREAD_COLOR | cv::IMREAD_ANYDEPTH |
-                       (orientation > 1 ? cv::IMREAD_IGNORE_ORIENTATION : 0));
+      cv::imdecode(AsRow(bytes), cv::IMREAD_COLOR | cv::IMREAD_ANYDEPTH |
+                                     (mended.orientation > 1 ? cv::IMREAD_IGNORE_ORIENTATION : 0));
   if (picture.empty()) throw Error(vision::WhyUndecodable(bytes));
-  return Upright(vision::ToEightBit(picture, 3), orientation);
+  PictureFile result{Upright(vision::ToEightBit(picture, 3), mended.orientation)};
+  if (IsBlank(result.picture) && ShowsInAlpha(bytes, mended)) {
+    result.warnings.push_back(origin +
+                              ": the drawing is only in the alpha channel, which is dropped, so "
+                              "the picture is blank; save it on a background");
+  }
+  return result;
 }
 
 }  // namespace
 
-cv::Mat ReadPicture(const std::filesystem::path& file) {
+PictureFile ReadPictureFile(const std::filesystem::path& file) {
   try {
-    return Decode(os::ReadFile(file, kMaxFileBytes, ", and is too large for a picture"));
+    return Decode(os::ReadFile(file, kMaxFileBytes, ", and is too large for a picture"), file);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", file.string(), error.what()));
   } catch (const cv::Exception& error) {
@@ -50,5 +78,7 @@ cv::Mat ReadPicture(const std::filesystem::path& file) {
                             std::string(error.err)));
   }
 }
+
+cv::Mat ReadPicture(const std::filesystem::path& file) { return ReadPictureFile(file).picture; }
 
 }  // namespace infer

@@ -72,6 +72,17 @@ TEST_F(Classify, ReadsLabelsAsEditorsSaveThem) {
   }
 }
 
+TEST_F(Classify, WarnsOfADrawingThatIsOnlyInAlphaAndGoesOn) {
+  UseEchoModel();
+  cv::Mat drawing = cv::Mat::zeros(4, 4, CV_8UC4);
+  drawing.row(1) = cv::Scalar(0, 0, 0, 255);
+  const std::string file = scratch_.Write("digit.png", Encode(".png", drawing));
+  const Outcome outcome = Run({file, "-top", "1"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.out, "0.0000 - \"0\"\n");
+  EXPECT_THAT(outcome.err, Mentions("classify: warning: " + file + ": ", "alpha channel"));
+}
+
 TEST_F(Classify, TakesAFoldersPicturesInOrder) {
   const std::string second = scratch_.Write("in/z\xC3\xBC \xE7\x8C\xAB.png", ReadFile(sneaker_));
   const std::string first = scratch_.Write("in/a.PNG", ReadFile(bag_));

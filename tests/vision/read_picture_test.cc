@@ -91,6 +91,28 @@ TEST_F(ReadPictureTest, GivesPlainColourForGreyAndAlpha) {
   EXPECT_TRUE(SamePixels(Read(Encode(".png", translucent)), expected));
 }
 
+TEST_F(ReadPictureTest, WarnsOfADrawingThatIsOnlyInAlpha) {
+  const auto warnings = [&](std::string_view bytes) {
+    return ReadPictureFile(scratch_.Write("picture", bytes)).warnings;
+  };
+  const auto warns = testing::ElementsAre(Mentions("picture: ", "only in the alpha channel"));
+  for (const cv::Scalar& ink :
+       {cv::Scalar(0, 0, 0), cv::Scalar(255, 255, 255), cv::Scalar(0, 0, 200)}) {
+    cv::Mat drawing(18, 24, CV_8UC4, ink);
+    EXPECT_THAT(warnings(Encode(".png", drawing)), testing::IsEmpty()) << "nothing is drawn";
+    drawing.row(9) = ink + cv::Scalar(0, 0, 0, 255);
+    cv::Mat deep;
+    drawing.convertTo(deep, CV_16U, 257);
+    for (const std::string& file :
+         {Encode(".png", drawing), Encode(".png", deep), Encode(".tiff", drawing)})
+      EXPECT_THAT(warnings(file), warns) << ink;
+    drawing.row(9) = cv::Scalar(90, 90, 90, 255);
+    EXPECT_THAT(warnings(Encode(".png", drawing)), testing::IsEmpty()) << "it shows in the colours";
+  }
+  EXPECT_THAT(warnings("P7\nWIDTH 2\nHEIGHT 1\nDEPTH 2\nMAXVAL 1\nENDHDR\n\0\0\0\1"s), warns);
+  EXPECT_THAT(warnings(Encode(".jpg", cv::Mat::zeros(8, 8, CV_8UC3))), testing::IsEmpty());
+}
+
 TEST_F(ReadPictureTest, GivesTheSamePixelsFor16Bits) {
   for (const char* format : {".png", ".tiff", ".pnm"}) {
     for (const cv::Mat& plain : {colour_, Noise(18, 24, 1)}) {

@@ -10,6 +10,7 @@
 #include <iterator>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include "infer/error.hpp"
 
@@ -45,14 +46,14 @@ std::vector<Source> ListFolder(const std::string& folder) {
 
 Picture Load(const Source& source, const infer::Classifier& classifier) {
   if (!source.error.empty()) return {source};
-  cv::Mat whole;
+  infer::PictureFile whole;
   try {
-    whole = infer::ReadPicture(source.name);
+    whole = infer::ReadPictureFile(source.name);
   } catch (const infer::Error& error) {
     return {{source.name, error.what()}};
   }
   try {
-    return {source, classifier.Fit(whole), whole.size()};
+    return {source, classifier.Fit(whole.picture), whole.picture.size(), std::move(whole.warnings)};
   } catch (const std::exception& error) {
     return {{source.name, source.name + ": " + error.what()}};
   }

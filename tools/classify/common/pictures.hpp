@@ -29,6 +29,8 @@ struct Picture {
 
   /// Of the whole picture, upright.
   cv::Size size{};
+
+  std::vector<std::string> warnings{};
 };
 
 bool HasPictureExtension(const std::filesystem::path& file);

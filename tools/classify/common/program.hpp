@@ -34,8 +34,7 @@ class Program {
           return [&, pictures, results = run(classifier, Fitted(pictures))] {
             auto result = results.begin();
             for (const Picture& picture : pictures)
-              report.Add(picture.source,
-                         picture.fitted.empty() ? Answer() : answer(picture, *result++));
+              report.Add(picture, picture.fitted.empty() ? Answer() : answer(picture, *result++));
           };
         });
   }

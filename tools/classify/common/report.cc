@@ -25,9 +25,12 @@ Report::Report(std::string program, Format format, std::size_t total)
 
 Report::~Report() { HideBar(); }
 
-void Report::Add(const Source& source, const Answer& answer) {
+void Report::Add(const Picture& picture, const Answer& answer) {
   HideBar();
   ++done_;
+  for (const std::string& warning : picture.warnings)
+    infer::cli::Say(program_, "warning: " + warning);
+  const Source& source = picture.source;
   const std::string& error = source.error.empty() ? answer.error : source.error;
   if (!error.empty()) {
     ++failures_;

@@ -33,8 +33,8 @@ class Report {
   Report& operator=(const Report&) = delete;
   ~Report();
 
-  /// Prints the source's error if it has one, and otherwise the answer.
-  void Add(const Source& source, const Answer& answer);
+  /// Prints the picture's error if it has one, and otherwise its warnings and the answer.
+  void Add(const Picture& picture, const Answer& answer);
 
   /// Brings the output and the bar up to date. Throws if the output cannot be written.
   void Flush();
