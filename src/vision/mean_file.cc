@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -41,15 +42,28 @@ std::optional<Layout> LayoutOf(const Blob& mean) {
   return std::nullopt;
 }
 
+/// Whether the values are rather a few rows of numbers, such as means and deviations, or channels
+/// that were flattened. Four axes say what each is, and the input's own size settles it too.
+bool IsTable(const Blob& mean, const Layout& layout, const Blob& input) {
+  const int pixels = mean.count() / static_cast<int>(layout.channels);
+  if (pixels == 1 || mean.num_axes() >= 4 || mean.count() == input.count(1)) return false;
+  if (layout.channels == 3) return pixels == 2;
+  const int shorter = std::min(layout.height, pixels / layout.height);
+  const int longer = pixels / shorter;
+  return shorter < 3 || (shorter == 3 && (longer == 3 || longer > 2 * shorter));
+}
+
 }  // namespace
 
-MeanPicture ReadMeanPicture(const std::filesystem::path& file) {
+MeanPicture ReadMeanPicture(const std::filesystem::path& file, const Blob& input) {
   Blob mean;
   (file.extension() == ".npy" ? ReadNpy : ReadBinaryProto)(file, mean);
   const std::optional<Layout> layout = LayoutOf(mean);
-  if (!layout) {
-    throw Error(fmt::format("{}: a mean is one picture of 1 or 3 channels, but its shape is {}",
-                            file.string(), mean.shape_string()));
+  if (!layout || IsTable(mean, *layout, input)) {
+    throw Error(
+        fmt::format("{}: a mean is one picture of 1 or 3 channels, or one number for each channel, "
+                    "but its shape is {}",
+                    file.string(), mean.shape_string()));
   }
 
   const std::span<const float> values = mean.cpu_span();

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <vector>
 
+#include "infer/blob.hpp"
+
 namespace infer::vision {
 
 struct MeanPicture {
@@ -11,7 +13,7 @@ struct MeanPicture {
   std::vector<std::vector<float>> planes{};  // 1 or 3.
 };
 
-/// Reads a .npy or binaryproto file, whose channels come first or last.
-MeanPicture ReadMeanPicture(const std::filesystem::path& file);
+/// Reads a .npy or binaryproto file, whose channels come first or last, for a network's `input`.
+MeanPicture ReadMeanPicture(const std::filesystem::path& file, const Blob& input);
 
 }  // namespace infer::vision

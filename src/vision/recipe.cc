@@ -124,7 +124,7 @@ Recipe Recipe::For(Preprocessing given, const Params& transform, const Blob& inp
       throw Error(fmt::format("there are two means, {} and the values {}; remove one",
                               settings.mean_file.string(), fmt::join(settings.mean, ", ")));
     }
-    mean = ReadMeanPicture(settings.mean_file);
+    mean = ReadMeanPicture(settings.mean_file, input);
     for (const std::vector<float>& plane : mean.planes) {
       const double sum = std::accumulate(plane.begin(), plane.end(), 0.0);
       settings.mean.push_back(static_cast<float>(sum / static_cast<double>(plane.size())));

@@ -142,6 +142,31 @@ TEST(Preprocessing, AveragesAMeanFileOfAnySizePerChannel) {
               ElementsAre(8, 18, 28));
 }
 
+TEST(Preprocessing, RefusesATableForAMeanWithItsShape) {
+  const Scratch scratch;
+  for (const Shape& shape : std::vector<Shape>{{2, 3},
+                                               {3, 2},
+                                               {2, 1},
+                                               {3, 3},
+                                               {1, 6},
+                                               {100, 3},
+                                               {3, 784},
+                                               {1, 2, 3},
+                                               {2, 3, 1},
+                                               {2, 1, 3},
+                                               {3, 2, 1},
+                                               {2},
+                                               {2, 3, 1, 1},
+                                               {2, 8, 8},
+                                               {8, 8, 4}}) {
+    const std::string file = scratch.WriteNpy("mean.npy", shape, {});
+    EXPECT_THAT(Refusal({.mean_file = file}, {1, 1, 8, 8}),
+                Mentions(file, "its shape is " + Blob(shape).shape_string()));
+  }
+  const std::string own_size = scratch.WriteNpy("own.npy", {2, 3}, {1, 2, 3, 4, 5, 9});
+  EXPECT_THAT(With({.mean_file = own_size}, {1, 1, 2, 3}).Describe(), Mentions("mean 4 "));
+}
+
 TEST(Preprocessing, RefusesAMeanOrScaleThatDoesNotFit) {
   const Scratch scratch;
   const std::string colour = scratch.WriteNpy("colour.npy", {3}, {1, 2, 3});
