@@ -80,6 +80,75 @@ TEST_F(Detect, TakesSidecarsAndLabelMaps) {
               Mentions("0.9000 - \"cow\"", "0.6000 - \"dog\""));
 }
 
+/// A DetectionOutput layer of three classes, which finds each but the background in the one box.
+class DetectLabels : public Detect {
+ protected:
+  DetectLabels() { UseBackground(0); }
+
+  void UseBackground(int background) {
+    UseRows({0, 0, 0, 0, 0.9F, 0.8F, 0.7F});
+    model_ = scratch_.Write("ssd/deploy.prototxt", fmt::format(R"(
+        input: "data" input_dim: [1, 1, 1, 1]
+        layer {{ name: "rows" type: "InnerProduct" bottom: "data" top: "rows"
+                 inner_product_param {{ num_output: 7 }} }}
+        layer {{ name: "parts" type: "Slice" bottom: "rows" top: "offsets" top: "scores"
+                 slice_param {{ slice_point: 4 }} }}
+        layer {{ name: "priors" type: "PriorBox" bottom: "data" bottom: "data" top: "priors"
+                 prior_box_param {{ min_size: 1 }} }}
+        layer {{ name: "out" type: "DetectionOutput" top: "out"
+                 bottom: "offsets" bottom: "scores" bottom: "priors"
+                 detection_output_param {{ num_classes: 3 background_label_id: {} }} }})",
+                                                               background));
+  }
+
+  Words With(std::string_view labels, std::string_view name = "names") {
+    return {picture_, "-labels", scratch_.Write(name, labels)};
+  }
+
+  const std::string cat_and_dog_ = "0.8000 - \"cat\" 0 0 200 100\n0.7000 - \"dog\" 0 0 200 100\n";
+};
+
+TEST_F(DetectLabels, AreOneForEachClass) {
+  const Outcome outcome = Run(With("nothing\ncat\ndog\n"));
+  EXPECT_EQ(outcome.out, cat_and_dog_);
+  EXPECT_THAT(outcome.err, testing::Not(Mentions("warning")));
+  ExpectRefusal(With("cat"), 1, Mentions("names has 1 labels", "3 classes"));
+  ExpectRefusal(With("a\nb\nc\nd"), 1, Mentions("names has 4 labels", "3 classes"));
+}
+
+TEST_F(DetectLabels, OneTooFewLackTheBackground) {
+  for (const char* labels : {"cat\ndog\n", "{2: 'dog', 1: 'cat'}"}) {
+    const Outcome outcome = Run(With(labels));
+    EXPECT_EQ(outcome.out, cat_and_dog_);
+    EXPECT_THAT(outcome.err, Mentions("2 labels", "3 classes", "lack the background, class 0"));
+  }
+  ExpectRefusal(With("__background__\ncat"), 1, Mentions("2 labels", "3 classes"));
+}
+
+TEST_F(DetectLabels, TheBackgroundIsTheLayersOwn) {
+  UseBackground(1);
+  EXPECT_THAT(Run(With("cat\ndog")).out, Mentions("0.9000 - \"cat\"", "0.7000 - \"dog\""));
+  UseBackground(-1);
+  ExpectRefusal(With("cat\ndog"), 1, Mentions("2 labels", "3 classes"));
+}
+
+TEST_F(DetectLabels, ALabelMapMustNotGoBeyondTheClasses) {
+  ExpectRefusal(With("item { name: 'cow' label: 3 }", "map.prototxt"), 1, Mentions("no class 3"));
+  const Outcome few = Run(With("item { name: 'dog' label: 2 }", "map.prototxt"));
+  EXPECT_THAT(few.out, Mentions("0.8000 - \"1\"", "0.7000 - \"dog\""));
+  EXPECT_THAT(few.err, Mentions("warning: ", "1 labels", "3 classes"));
+}
+
+TEST_F(DetectLabels, ALabelMapTakesAnEncoding) {
+  Words words =
+      With("item { name: 'a' label: 1 }\nitem { name: '\xB0\xFC' label: 2 }", "map.prototxt");
+  const Outcome without = Run(words);
+  EXPECT_THAT(without.out, Mentions("0.7000 - \"°ü\""));
+  EXPECT_THAT(without.err, Mentions("map.prototxt:2: ", "-encoding"));
+  words.insert(words.end(), {"-encoding", "gbk"});
+  EXPECT_THAT(Run(words).out, Mentions("0.7000 - \"包\""));
+}
+
 TEST_F(Detect, WritesJsonAndGoesOnAfterBadPictures) {
   const Outcome outcome = Run({"gone.png", picture_, "-json", "-threshold", "0.8"});
   EXPECT_EQ(outcome.status, 1);

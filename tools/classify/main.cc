@@ -106,15 +106,14 @@ std::vector<std::string> LabelsOf(const Program& program) {
   std::vector<std::string> labels = program.ReadLabels();
   const int classes = program.classifier().num_classes();
   if (labels.empty() || std::ssize(labels) == classes) return labels;
-  throw infer::Error(fmt::format("{} has {} labels, but the network has {} classes",
-                                 program.labels_file().string(), labels.size(), classes));
+  throw infer::Error(program.LabelMismatch(labels.size(), classes));
 }
 
 std::vector<Source> SourcesOf(const Command& command, const Program& program) {
   if (command.list.empty()) return ListPictures(command.arguments.pictures);
   PictureList list = ReadPictureList(command.list, command.root, program.classifier().num_classes(),
                                      command.arguments.encoding);
-  program.Warn(list.warnings);
+  for (const std::string& warning : list.warnings) program.Warn(warning);
   return std::move(list.sources);
 }
 

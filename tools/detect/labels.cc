@@ -1,9 +1,17 @@
 #include "tools/detect/labels.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <filesystem>
+#include <ranges>
+#include <regex>
+#include <system_error>
 #include <utility>
 #include <vector>
 
+#include "infer/error.hpp"
+#include "infer/io.hpp"
 #include "infer/params.hpp"
 #include "src/format/text.hpp"
 #include "tools/classify/common/text_file.hpp"
@@ -11,11 +19,44 @@
 namespace detect {
 namespace {
 
+/// The last DetectionOutput layer, or the one that writes `blob` if that is given. May be null.
+const infer::Layer* FindDetectionOutput(const infer::Net& net, const std::string& blob) {
+  for (const infer::Layer* layer : std::views::reverse(net.layers())) {
+    if (layer->type() == "DetectionOutput" && (blob.empty() || layer->top_names().at(0) == blob))
+      return layer;
+  }
+  return nullptr;
+}
+
+/// The layer takes a score for each class and each prior box.
+int CountClasses(const infer::Net& net, const infer::Layer& layer) {
+  const infer::Blob& scores = *net.blob_by_name(layer.bottom_names().at(1));
+  const infer::Blob& priors = *net.blob_by_name(layer.bottom_names().at(2));
+  return scores.count(1) / std::max(priors.count(2) / 4, 1);
+}
+
+/// Negative if there is none. No shape shows it, so the prototxt is read again, unless it is a
+/// pipe.
+int BackgroundOf(const infer::Layer& layer, const std::filesystem::path& model) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(model, ignored)) return 0;
+  for (const infer::Params& block : infer::ReadParams(model).blocks("layer")) {
+    if (block.find<std::string>("name") == layer.name() && block.has("detection_output_param"))
+      return block.block("detection_output_param").get("background_label_id", 0);
+  }
+  return 0;
+}
+
+bool NamesTheBackground(const std::string& label) {
+  static const std::regex names(R"([\W\d_]*(background|none_of_the_above)[\W\d_]*)",
+                                std::regex::icase);
+  return label.size() < 64 && std::regex_match(label, names);
+}
+
 Labels ReadLabelMap(const classify::Program& program, const std::string& encoding) {
   const std::string file = program.labels_file();
   const auto [text, warning] =
       infer::format::DecodeText(classify::ReadTextFile(file), encoding, file);
-  if (!warning.empty()) program.Warn({&warning, 1});
+  if (!warning.empty()) program.Warn(warning);
   const infer::Params map = infer::Params::Parse(text, file);
   Labels labels;
   for (const infer::Params& item : map.blocks("item")) {
@@ -26,14 +67,44 @@ Labels ReadLabelMap(const classify::Program& program, const std::string& encodin
   return labels;
 }
 
+/// A label map gives each name its class, so it may leave some out.
+void CheckLabelMap(const Labels& labels, int classes, const classify::Program& program) {
+  const std::string counts = program.LabelMismatch(labels.size(), classes);
+  if (!labels.empty() && labels.rbegin()->first >= classes)
+    throw infer::Error(fmt::format("{}, and no class {}", counts, labels.rbegin()->first));
+  if (std::ssize(labels) < classes - 1) program.Warn(counts + "; the others show as their numbers");
+}
+
 }  // namespace
 
 Labels ReadLabels(const classify::Program& program, const classify::Arguments& arguments) {
-  if (program.labels_file().extension() == ".prototxt")
-    return ReadLabelMap(program, arguments.encoding);
+  const std::filesystem::path& file = program.labels_file();
+  if (file.empty()) return {};
+  const infer::Net& net = program.classifier().net();
+  const infer::Layer* layer = FindDetectionOutput(net, arguments.given.blob);
+  if (file.extension() == ".prototxt") {
+    Labels labels = ReadLabelMap(program, arguments.encoding);
+    if (layer != nullptr) CheckLabelMap(labels, CountClasses(net, *layer), program);
+    return labels;
+  }
+
+  std::vector<std::string> names = program.ReadLabels();
+  int left_out = -1;
+  if (const int classes = layer != nullptr ? CountClasses(net, *layer) : 0;
+      classes > 0 && classes != std::ssize(names)) {
+    const std::string counts = program.LabelMismatch(names.size(), classes);
+    if (classes == std::ssize(names) + 1 && std::ranges::none_of(names, NamesTheBackground))
+      left_out = BackgroundOf(*layer, arguments.model);
+    if (left_out < 0 || left_out >= classes) throw infer::Error(counts);
+    program.Warn(
+        fmt::format("{}; they are taken to lack the background, class {}", counts, left_out));
+  }
   Labels labels;
-  for (std::string& name : program.ReadLabels())
-    labels.emplace(static_cast<int>(labels.size()), std::move(name));
+  int index = 0;
+  for (std::string& name : names) {
+    if (index == left_out) ++index;
+    labels.emplace(index++, std::move(name));
+  }
   return labels;
 }
 

@@ -62,12 +62,17 @@ void Program::AddClassifier(infer::Net net) {
 std::vector<std::string> Program::ReadLabels() const {
   if (labels_file_.empty()) return {};
   infer::LabelFile file = infer::ReadLabelFile(labels_file_, arguments_.encoding);
-  Warn(file.warnings);
+  for (const std::string& warning : file.warnings) Warn(warning);
   return std::move(file.labels);
 }
 
-void Program::Warn(std::span<const std::string> warnings) const {
-  for (const std::string& warning : warnings) infer::cli::Say(name_, "warning: " + warning);
+std::string Program::LabelMismatch(std::size_t labels, int classes) const {
+  return fmt::format("{} has {} labels, but the network has {} classes", labels_file_.string(),
+                     labels, classes);
+}
+
+void Program::Warn(const std::string& warning) const {
+  infer::cli::Say(name_, "warning: " + warning);
 }
 
 Report::Format Program::FormatFor(std::span<const Source> sources) const {

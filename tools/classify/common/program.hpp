@@ -50,8 +50,11 @@ class Program {
   /// Reads that file in the command line's encoding, and says its warnings. Empty without a file.
   std::vector<std::string> ReadLabels() const;
 
-  /// Says each on standard error.
-  void Warn(std::span<const std::string> warnings) const;
+  /// "labels.txt has 20 labels, but the network has 21 classes".
+  std::string LabelMismatch(std::size_t labels, int classes) const;
+
+  /// Says it on standard error.
+  void Warn(const std::string& warning) const;
 
  private:
   using RunBatch =
