@@ -48,6 +48,21 @@ std::string OnlyOutput(const Net& net) {
   return net.output_names()[0];
 }
 
+/// A DetectionOutput's one empty row would otherwise pass for seven scores. An empty `blob` stands
+/// for every output.
+void RejectDetector(const Net& net, const std::string& blob) {
+  const std::vector<std::string> read = blob.empty() ? net.output_names() : std::vector{blob};
+  for (const Layer* layer : net.layers()) {
+    if (!layer->type().ends_with("DetectionOutput") ||
+        std::ranges::find_first_of(layer->top_names(), read) == layer->top_names().end()) {
+      continue;
+    }
+    throw Error(fmt::format(
+        R"(this is a detector, whose layer "{}" ({}) gives boxes; use the program `detect`)",
+        layer->name(), layer->type()));
+  }
+}
+
 bool TryBatch(Net& net, int batch) {
   Blob& input = *net.input_blobs()[0];
   try {
@@ -105,6 +120,7 @@ bool HasRows(const Blob& blob, int rows) { return blob.num_axes() > 0 && blob.sh
 NetForm FindForm(Net& net, const ClassifierOptions& options) {
   CheckInput(net);
   NetForm form{.input = net.input_blobs()[0]->shape(), .scores = options.blob};
+  if (!options.features_only) RejectDetector(net, options.blob);
   CheckOtherInputs(net);
   if (form.scores.empty()) {
     const Layer* judge = FindJudge(net);
@@ -120,10 +136,11 @@ NetForm FindForm(Net& net, const ClassifierOptions& options) {
   const auto axes = scores.shape().begin() + (form.fixed_batch > 1 ? 1 : 0);
   if (form.classes == 0 ||
       std::count_if(axes, scores.shape().end(), [](int n) { return n > 1; }) > 1) {
+    const bool boxes = scores.num_axes() == 4 && scores.count(0, 2) == 1 && scores.width() == 7;
     throw Error(
-        fmt::format("blob \"{}\" has the shape {}, which is not one score for each class; is this "
-                    "a classifier?",
-                    form.scores, scores.shape_string()));
+        fmt::format(R"(blob "{}" has the shape {}, which is not one score for each class; {})",
+                    form.scores, scores.shape_string(),
+                    boxes ? "for a detector, use the program `detect`" : "is this a classifier?"));
   }
   return form;
 }

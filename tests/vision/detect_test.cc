@@ -149,6 +149,15 @@ TEST_F(DetectLabels, ALabelMapTakesAnEncoding) {
   EXPECT_THAT(Run(words).out, Mentions("0.7000 - \"包\""));
 }
 
+TEST_F(DetectLabels, ClassifyPointsToDetect) {
+  program_ = CLASSIFY_PROGRAM;
+  ExpectRefusal({picture_}, 1, Mentions("this is a detector", "`detect`"));
+  ExpectRefusal(With("a\nb\nc"), 1, Mentions("`detect`"));
+  EXPECT_EQ(Run({picture_, "-blob", "scores", "-top", "1"}).out, "0.9000 - \"0\"\n");
+  UseRows(std::vector<float>(14));
+  ExpectRefusal({picture_}, 1, Mentions("not one score for each class", "`detect`"));
+}
+
 TEST_F(Detect, WritesJsonAndGoesOnAfterBadPictures) {
   const Outcome outcome = Run({"gone.png", picture_, "-json", "-threshold", "0.8"});
   EXPECT_EQ(outcome.status, 1);
