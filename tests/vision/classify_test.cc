@@ -83,6 +83,30 @@ TEST_F(Classify, WarnsOfADrawingThatIsOnlyInAlphaAndGoesOn) {
   EXPECT_THAT(outcome.err, Mentions("classify: warning: " + file + ": ", "alpha channel"));
 }
 
+TEST_F(Classify, MentionsSubfoldersAndTakesThemIfAsked) {
+  const std::string picture = ReadFile(UseEchoModel());
+  const std::string deep = scratch_.Write("set/a/in/1.png", picture);
+  const std::string top = scratch_.Write("set/b.png", picture);
+  const std::string other = scratch_.Write("set/c.png/2.png", picture);
+  scratch_.Write("set/.hidden/3.png", picture);
+  scratch_.Write("elsewhere/4.png", picture);
+  std::filesystem::create_directory_symlink("..", scratch_.Path("set/a/circle"));
+  std::filesystem::create_directory_symlink("../../elsewhere", scratch_.Path("set/c.png/link"));
+  const auto answer = [](const std::string& name) { return Heading(name) + "30.0000 - \"2\"\n"; };
+
+  const Outcome flat = Run({scratch_.Path("set"), "-top", "1"});
+  EXPECT_EQ(flat.status, 0);
+  EXPECT_EQ(flat.out, answer(top));
+  EXPECT_THAT(flat.err, Mentions("set: its 2 subfolders are searched only with -recursive"));
+  ExpectRefusal({scratch_.Path("set/a")}, 1, Mentions("no pictures", "-recursive"));
+
+  const Outcome all = Run({scratch_.Path("set/"), "-top", "1", "-recursive"});
+  EXPECT_EQ(all.status, 0);
+  EXPECT_EQ(all.out, answer(deep) + answer(top) + answer(other) +
+                         answer(scratch_.Path("set/c.png/link/4.png")));
+  EXPECT_THAT(all.err, testing::Not(Mentions("subfolder")));
+}
+
 TEST_F(Classify, TakesAFoldersPicturesInOrder) {
   const std::string second = scratch_.Write("in/z\xC3\xBC \xE7\x8C\xAB.png", ReadFile(sneaker_));
   const std::string first = scratch_.Write("in/a.PNG", ReadFile(bag_));

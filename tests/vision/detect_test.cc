@@ -195,6 +195,13 @@ TEST_F(Detect, DrawsManyPicturesIntoAFolder) {
   EXPECT_THAT(FilesIn("new/boxes"), ElementsAre("a.png", "b.jfif.png"));
 }
 
+TEST_F(Detect, DrawsThePicturesOfSubfoldersIntoSubfolders) {
+  scratch_.Write("in/more/a.png", black_);
+  EXPECT_EQ(Run({scratch_.Path("in/"), "-recursive", "-draw", scratch_.Path("boxes")}).status, 0);
+  EXPECT_THAT(FilesIn("boxes"), ElementsAre("a.png", "more"));
+  EXPECT_THAT(FilesIn("boxes/more"), ElementsAre("a.png"));
+}
+
 TEST_F(Detect, NeverDrawsOverAPictureOrADrawing) {
   const std::string twin = scratch_.Write("other/a.png", black_);
   ExpectRefusal({picture_, "-draw", picture_}, 1, Mentions("would replace"));

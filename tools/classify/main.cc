@@ -76,7 +76,7 @@ void Declare(CLI::App& app, Command& command) {
       app.add_option("--list", command.list, "Print the accuracy on these 'path class' lines")
           ->type_name("FILE")
           ->check(infer::cli::NonEmpty)
-          ->excludes("IMAGE");
+          ->excludes("IMAGE", "--recursive");
   app.add_option("--root", command.root, "Where the list's paths start (default: its folder)")
       ->type_name("DIR")
       ->needs(list);
@@ -110,9 +110,11 @@ std::vector<std::string> LabelsOf(const Program& program) {
 }
 
 std::vector<Source> SourcesOf(const Command& command, const Program& program) {
-  if (command.list.empty()) return ListPictures(command.arguments.pictures);
-  PictureList list = ReadPictureList(command.list, command.root, program.classifier().num_classes(),
-                                     command.arguments.encoding);
+  const Arguments& arguments = command.arguments;
+  PictureList list = command.list.empty()
+                         ? ListPictures(arguments.pictures, arguments.recursive)
+                         : ReadPictureList(command.list, command.root,
+                                           program.classifier().num_classes(), arguments.encoding);
   for (const std::string& warning : list.warnings) program.Warn(warning);
   return std::move(list.sources);
 }

@@ -2,16 +2,10 @@
 
 #include <filesystem>
 #include <string>
-#include <vector>
 
 #include "tools/classify/common/pictures.hpp"
 
 namespace classify {
-
-struct PictureList {
-  std::vector<Source> sources{};
-  std::vector<std::string> warnings{};
-};
 
 /// Reads Caffe's list of `path class` lines. `root` is put in front of every path; if it is empty,
 /// relative paths start at the list's folder, or else at the working directory. A path that does

@@ -77,7 +77,8 @@ std::map<std::string, fs::path> PlaceDrawings(const fs::path& target,
   std::map<fs::path, std::string> owners;
   for (const classify::Source& source : sources) {
     if (!source.error.empty()) continue;
-    fs::path file = is_folder ? target / fs::path(source.name).filename() : target;
+    fs::path file =
+        is_folder ? target / source.subfolder / fs::path(source.name).filename() : target;
     if (!cv::haveImageWriter(file.string())) file += ".png";
     if (pictures.contains(Identity(file))) {
       throw infer::Error(file.string() + ": the drawing would replace this picture");
@@ -90,8 +91,12 @@ std::map<std::string, fs::path> PlaceDrawings(const fs::path& target,
     files[source.name] = file;
   }
 
-  if (is_folder && !fs::create_directories(target, error) && error) {
-    throw infer::Error(target.string() + ": cannot make the folder: " + error.message());
+  if (!is_folder) return files;
+  std::set<fs::path> folders = {target};
+  for (const auto& [picture, file] : files) folders.insert(file.parent_path());
+  for (const fs::path& folder : folders) {
+    if (!fs::create_directories(folder, error) && error)
+      throw infer::Error(folder.string() + ": cannot make the folder: " + error.message());
   }
   return files;
 }

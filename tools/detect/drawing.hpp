@@ -11,8 +11,8 @@
 namespace detect {
 
 /// The file for each picture's drawing, by the picture's name. `target` is that file if there is
-/// `one_file` and it does not name a folder. Otherwise it is a folder, which this makes. Throws if
-/// a drawing would replace a picture or another drawing.
+/// `one_file` and it does not name a folder. Otherwise it is a folder, which this makes, with the
+/// sources' subfolders. Throws if a drawing would replace a picture or another drawing.
 std::map<std::string, std::filesystem::path> PlaceDrawings(
     const std::filesystem::path& target, std::span<const classify::Source> sources, bool one_file);
 

@@ -68,7 +68,8 @@ int Run(const Command& command) {
   const Labels labels = ReadLabels(program, command.arguments);
 
   const std::vector<std::string>& named = command.arguments.pictures;
-  const std::vector<classify::Source> sources = classify::ListPictures(named);
+  const auto [sources, warnings] = classify::ListPictures(named, command.arguments.recursive);
+  for (const std::string& warning : warnings) program.Warn(warning);
   std::map<std::string, std::filesystem::path> drawings;
   if (!command.draw.empty()) {
     drawings = PlaceDrawings(command.draw, sources, classify::IsOneFile(named, sources));

@@ -73,6 +73,7 @@ void DeclareArguments(CLI::App& app, Arguments& arguments) {
   app.add_option("MODEL", arguments.model, "The prototxt")->required()->type_name("");
   app.add_option("WEIGHTS", arguments.weights, "The .caffemodel")->required()->type_name("");
   app.add_option("IMAGE", arguments.pictures, "Pictures, or folders of them")->type_name("");
+  app.add_flag("--recursive", arguments.recursive, "Take the pictures in subfolders too");
   app.add_option_function<std::string>(
          "--labels", [&arguments](const std::string& file) { arguments.given.labels_file = file; },
          "The classes' names: one a line, JSON or Python")

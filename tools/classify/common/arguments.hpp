@@ -32,6 +32,7 @@ struct Arguments {
   /// Of labels and lists. Empty if it was not given.
   std::string encoding;
 
+  bool recursive = false;
   bool no_sidecars = false;
   bool json = false;
 };

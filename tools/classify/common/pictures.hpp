@@ -19,6 +19,14 @@ struct Source {
 
   /// The class that a list gives it.
   int truth = -1;
+
+  /// Where it lies below the folder that was named. Empty unless that was searched recursively.
+  std::string subfolder{};
+};
+
+struct PictureList {
+  std::vector<Source> sources{};
+  std::vector<std::string> warnings{};
 };
 
 struct Picture {
@@ -35,8 +43,9 @@ struct Picture {
 
 bool HasPictureExtension(const std::filesystem::path& file);
 
-/// Replaces each folder by the pictures directly in it, sorted by name, without the hidden ones.
-std::vector<Source> ListPictures(std::span<const std::string> arguments);
+/// Replaces each folder by the pictures directly in it, or if `recursive` anywhere below it, sorted
+/// by name. Hidden files and folders are left out.
+PictureList ListPictures(std::span<const std::string> arguments, bool recursive);
 
 /// Whether the command line named just one file, rather than several or a folder.
 bool IsOneFile(std::span<const std::string> arguments, std::span<const Source> sources);
