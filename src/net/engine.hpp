@@ -29,6 +29,20 @@ class Engine {
   WeightStore weights;
   Runner runner;
   std::vector<std::string> warnings;
+
+ private:
+  /// A layer's destructor may read its weights, which calls into `weights`. So the layers go first,
+  /// and those that share a weight go before its owner.
+  struct LayerDestroyer {
+    Wiring& wiring;
+
+    ~LayerDestroyer() {
+      for (auto node = wiring.nodes.rbegin(); node != wiring.nodes.rend(); ++node)
+        node->DestroyLayer();
+    }
+  };
+
+  LayerDestroyer layer_destroyer_{wiring};
 };
 
 /// Net::Clone, with other options.

@@ -35,6 +35,9 @@ class Node {
   /// Runs the layer's own forward, and returns the device that it used.
   Device Forward(plan::Backend& backend);
 
+  /// The node cannot be used afterwards.
+  void DestroyLayer() { layer_.reset(); }
+
   int index() const { return index_; }
   const format::LayerSpec& spec() const { return spec_; }
   Layer& layer() const { return *layer_; }
