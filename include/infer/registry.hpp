@@ -15,7 +15,8 @@ namespace infer {
 /// Makes a layer from its `layer { ... }` block.
 using LayerFactory = std::function<std::unique_ptr<Layer>(const Params& layer)>;
 
-/// What to do if a type's name is taken, by a built-in type say.
+/// What to do if a type's name is taken, by a built-in type say. A built-in type that release 0.1
+/// did not have always gives way, so that no plug-in breaks when one is added.
 enum class IfTaken { kThrow, kReplace };
 
 /// Adds a type for Nets loaded from now on. Thread-safe.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <iterator>
 #include <stdexcept>
 
@@ -55,6 +56,45 @@ class Plugin : public ::testing::Test {
     return Op("Power", bottom, top, "power_param { scale: 2 }");
   }
 };
+
+/// Reports its weight as it is destroyed.
+class Parting final : public Layer {
+ public:
+  explicit Parting(float& last) : last_(last) {}
+  ~Parting() override { last_ = blobs()[0]->cpu_data()[0]; }
+
+  void SetUp(Bottoms /*bottom*/) override { AddWeight({1}); }
+  void Reshape(Bottoms bottom, Tops top) override { top[0]->ReshapeLike(*bottom[0]); }
+  void Forward_cpu(Bottoms /*bottom*/, Tops /*top*/) override {}
+
+ private:
+  float& last_;
+};
+
+TEST(PluginType, ReplacesOnlyANewerBuiltInTypeUnasked) {
+  EXPECT_THAT(ErrorOf([] { RegisterLayer<Counting>("ReLU"); }), HasSubstr("registered already"));
+  // In a process of its own, since nothing gives the built-in type back.
+  EXPECT_EXIT(
+      {
+        RegisterLayer<Counting>("Mish");
+        const bool replaced =
+            NewNet(Input("x", {1}) + Op("Mish", "x", "y")).layers()[1]->blobs().size() == 1;
+        const bool taken =
+            ErrorOf([] { RegisterLayer<Counting>("Mish"); }).find("already") != std::string::npos;
+        std::_Exit(replaced && taken ? 0 : 1);
+      },
+      ::testing::ExitedWithCode(0), "");
+}
+
+TEST(PluginDestructor, CanReadItsWeights) {
+  static float last = 0;
+  RegisterLayer(
+      "Parting", [](const Params&) { return std::make_unique<Parting>(last); }, IfTaken::kReplace);
+  Net::FromMemory(Input("x", {1}) + Op("Parting", "x", "y"),
+                  Bytes(StoredLayer("y", {BlobProto({1}, {7})})))
+      .Forward();
+  EXPECT_EQ(last, 7);
+}
 
 TEST_F(Plugin, HasParametersAndWeightsAndIsNeverRunAgainToRecompute) {
   Net net = Net::FromMemory(Input("x", {1}) + Double("x", "a") +

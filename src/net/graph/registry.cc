@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <mutex>
+#include <string_view>
 #include <utility>
 
 #include "src/net/graph/builtin_types.hpp"
@@ -13,6 +14,18 @@ namespace infer {
 namespace {
 
 std::mutex& Mutex() { return os::ForkSafeMutex(os::GlobalLock::kRegistry); }
+
+/// The types of the first release. A plug-in may have been written for any other name, and has to
+/// keep working when a built-in layer of that name is added.
+constexpr std::string_view kReservedTypes =
+    " AbsVal Accuracy AnnotatedData ArgMax Axpy BN BNLL BatchNorm BatchReindex Bias Clip Concat "
+    "ContrastiveLoss Convolution ConvolutionDepthwise Crop Data Deconvolution DenseImageData "
+    "DepthwiseConvolution DetectionOutput Dropout DummyData ELU Eltwise Embed EuclideanLoss Exp "
+    "Filter Flatten HDF5Data HingeLoss Im2col ImageData ImageSegData InfogainLoss InnerProduct "
+    "Input Interp LRN LSTM Log MVN MemoryData MultinomialLogisticLoss Normalize PReLU "
+    "PSROIPooling Parameter Permute Pooling Power PriorBox Proposal Python RNN ROIPooling ReLU "
+    "ReLU6 Reduction Reshape SPP Scale ShuffleChannel Sigmoid SigmoidCrossEntropyLoss Silence "
+    "Slice Softmax SoftmaxWithLoss Split Swish TanH Threshold Tile Upsample WindowData ";
 
 /// Its type tells a built-in factory from a registered one.
 struct BuiltinFactory {
@@ -42,7 +55,9 @@ void RegisterLayer(const std::string& type, LayerFactory factory, IfTaken if_tak
   if (!factory) throw Error(fmt::format(R"(the factory for layer type "{}" is empty)", type));
   const std::scoped_lock lock(Mutex());
   LayerFactory& entry = TheRegistry().factories[type];
-  if (entry && if_taken == IfTaken::kThrow) {
+  const bool gives_way =
+      internal::IsBuiltin(entry) && kReservedTypes.find(" " + type + " ") == std::string_view::npos;
+  if (entry && !gives_way && if_taken == IfTaken::kThrow) {
     throw Error(fmt::format(
         R"(layer type "{}" is registered already; IfTaken::kReplace replaces it)", type));
   }
