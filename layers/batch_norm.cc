@@ -15,6 +15,7 @@ class BatchNorm final : public Standardize {
  public:
   explicit BatchNorm(const Params& layer) : params_(layer.block("batch_norm_param")) {
     params_.Ignore({"moving_average_fraction"});
+    ReserveFillers(params_, {"scale_filler", "bias_filler"});
     nvcaffe_ = params_.get("scale_bias", false) || params_.has("scale_filler") ||
                params_.has("bias_filler");
     uses_batch_ = !params_.get("use_global_stats", !IsTraining(layer));

@@ -7,7 +7,9 @@ namespace {
 class Bias final : public Broadcasting {
  public:
   explicit Bias(const Params& layer)
-      : Broadcasting(layer.block("bias_param")), params_(layer.block("bias_param")) {}
+      : Broadcasting(layer.block("bias_param")), params_(layer.block("bias_param")) {
+    ReserveFillers(params_, {"filler"});
+  }
 
   void SetUp(Bottoms bottom) override {
     if (bottom.size() == 1) AddWeight(OperandShape(bottom), params_.block("filler"));

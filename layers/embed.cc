@@ -16,7 +16,9 @@ class Embed final : public Builtin {
       : params_(layer.block("embed_param")),
         outputs_(ReadAtLeast(params_, "num_output", 1)),
         rows_(ReadAtLeast(params_, "input_dim", 1)),
-        has_bias_(params_.get("bias_term", true)) {}
+        has_bias_(params_.get("bias_term", true)) {
+    ReserveFillers(params_, {"weight_filler", "bias_filler"});
+  }
 
   void SetUp(Bottoms /*bottom*/) override {
     AddWeight({rows_, outputs_}, params_.block("weight_filler"));

@@ -13,7 +13,9 @@ class InnerProduct final : public Lowered {
         outputs_(ReadAtLeast(params_, "num_output", 1)),
         axis_(params_.get("axis", 1)),
         has_bias_(params_.get("bias_term", true)),
-        transposed_(params_.get("transpose", false)) {}
+        transposed_(params_.get("transpose", false)) {
+    ReserveFillers(params_, {"weight_filler", "bias_filler"});
+  }
 
   void SetUp(Bottoms bottom) override {
     inputs_ = bottom[0]->count(bottom[0]->CanonicalAxisIndex(axis_));

@@ -9,11 +9,13 @@ namespace {
 class Parameter final : public Builtin {
  public:
   explicit Parameter(const Params& layer)
-      : shape_(layer.block("parameter_param").block("shape").list<int>("dim")) {}
+      : params_(layer.block("parameter_param")), shape_(params_.block("shape").list<int>("dim")) {
+    ReserveFillers(params_, {"filler"});  // Several forks have added it.
+  }
 
   Arity arity() const override { return {.min_bottoms = 0}; }
 
-  void SetUp(Bottoms /*bottom*/) override { AddWeight(shape_); }
+  void SetUp(Bottoms /*bottom*/) override { AddWeight(shape_, params_.block("filler")); }
   void Reshape(Bottoms /*bottom*/, Tops top) override { top[0]->Reshape(shape_); }
 
   void Forward_cpu(Bottoms /*bottom*/, Tops top) override {
@@ -21,6 +23,7 @@ class Parameter final : public Builtin {
   }
 
  private:
+  Params params_;
   Shape shape_;
 };
 

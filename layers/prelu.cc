@@ -8,7 +8,9 @@ namespace {
 class Prelu final : public Lowered {
  public:
   explicit Prelu(const Params& layer)
-      : params_(layer.block("prelu_param")), shared_(params_.get("channel_shared", false)) {}
+      : params_(layer.block("prelu_param")), shared_(params_.get("channel_shared", false)) {
+    ReserveFillers(params_, {"filler"});
+  }
 
   void SetUp(Bottoms bottom) override {
     AddWeight(shared_ ? Shape{} : Shape{bottom[0]->shape(1)}, params_.block("filler"), 0.25F);

@@ -9,7 +9,9 @@ class Scale final : public Broadcasting {
   explicit Scale(const Params& layer)
       : Broadcasting(layer.block("scale_param")),
         params_(layer.block("scale_param")),
-        has_bias_(params_.get("bias_term", false)) {}
+        has_bias_(params_.get("bias_term", false)) {
+    ReserveFillers(params_, {"filler", "bias_filler"});
+  }
 
   void SetUp(Bottoms bottom) override {
     if (bottom.size() == 1) AddWeight(OperandShape(bottom), params_.block("filler"), 1);

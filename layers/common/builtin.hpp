@@ -4,8 +4,10 @@
 
 #include <fmt/format.h>
 
+#include <initializer_list>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "infer/error.hpp"
 #include "infer/layer.hpp"
@@ -21,8 +23,8 @@ using internal::CaffeFork;
 using internal::Dimensions;
 
 /// A Layer like any other, as far as a Net can tell. It refuses a bottom that has no shape yet, and
-/// can queue the engine's own kernels on a GPU. Its constructor takes every field but the fillers,
-/// so that unknown fields can be found without shapes.
+/// can queue the engine's own kernels on a GPU. Its constructor takes every field, or reserves
+/// it for SetUp, so that unknown fields can be found without shapes.
 class Builtin : public Layer {
  public:
   void Forward_gpu(Bottoms bottom, Tops top, GpuStream stream) override {
@@ -58,6 +60,12 @@ class Lowered : public Builtin {
   LayerTraits traits() const override { return {.form = Form::kLowered}; }
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override = 0;
 };
+
+/// For a constructor: makes the fillers that SetUp will take known, and leaves what they hold
+/// unread.
+inline void ReserveFillers(const Params& block, std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) block.has(name);
+}
 
 /// Throws unless `blob` is N, C, H, W.
 inline void RequireFourAxes(const Blob& blob) {

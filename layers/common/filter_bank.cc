@@ -27,6 +27,7 @@ FilterBank::FilterBank(const Params& layer, Direction direction)
       has_bias_(params_.get("bias_term", true)) {
   params_.Ignore({"force_nd_im2col"});
   ReserveSlides(params_);
+  ReserveFillers(params_, {"weight_filler", "bias_filler"});
 }
 
 FilterBank::FilterBank(Params params, std::span<const plan::Slide> slides)
@@ -34,7 +35,9 @@ FilterBank::FilterBank(Params params, std::span<const plan::Slide> slides)
       direction_(Direction::kFineToCoarse),
       outputs_(ReadAtLeast(params_, "num_output", 1)),
       has_bias_(params_.get("bias_term", true)),
-      slides_(slides.begin(), slides.end()) {}
+      slides_(slides.begin(), slides.end()) {
+  ReserveFillers(params_, {"weight_filler", "bias_filler"});
+}
 
 void FilterBank::SetUp(Bottoms bottom) {
   axis_ = bottom[0]->CanonicalAxisIndex(axis_);

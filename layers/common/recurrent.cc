@@ -45,6 +45,7 @@ Recurrent::Recurrent(const Params& layer, int gates, int states, Dialect dialect
       units_(ReadAtLeast(params_, "num_output", 1)),
       width_(internal::CheckedLength(std::int64_t{gates} * units_)),
       num_states_(states) {
+  ReserveFillers(params_, {"weight_filler", "bias_filler"});
   if (has_markers_) {
     expose_hidden_ = params_.get("expose_hidden", false);
     params_.Ignore({"debug_info"});

@@ -13,6 +13,7 @@ namespace {
 class Bn final : public Standardize {
  public:
   explicit Bn(const Params& layer) : params_(layer.block("bn_param")) {
+    ReserveFillers(params_, {"slope_filler", "bias_filler", "scale_filler", "shift_filler"});
     pspnet_ = params_.has("slope_filler") || params_.has("bias_filler") || params_.has("frozen") ||
               params_.has("momentum") || params_.has("eps");
     is_segnet_ =

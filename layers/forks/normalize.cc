@@ -23,6 +23,7 @@ class Normalize final : public Lowered {
         whole_picture_(params_.get("across_spatial", true)),
         shared_(params_.get("channel_shared", true)),
         eps_(params_.get("eps", 1e-10F)) {
+    ReserveFillers(params_, {"scale_filler"});
     if (weightless_ && layer.has("norm_param"))
       layer.Fail("norm_param", R"("norm_param" and "normalize_param" cannot be combined)");
     const Params other = layer.block("normalize_param");

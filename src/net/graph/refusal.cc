@@ -44,7 +44,8 @@ class Complaints {
     bool found = false;
     for (const UnreadField& unread : UnreadFields(block)) {
       const std::string& name = unread.field->name;
-      if (name.ends_with("filler") && !type.empty()) continue;  // Those are read with the shapes.
+      // A filler that the layer has asked for is read once there are shapes.
+      if (name.ends_with("filler") && std::ranges::count(unread.block->asked, name) > 0) continue;
       Add(type + " field " + name, [&] { return unread.Location() + ": " + unread.Cause(); });
       found = true;
     }

@@ -11,7 +11,7 @@ namespace infer::internal {
 std::vector<LayerFactory> FindFactories(const format::Model& model);
 
 /// Whether it makes one of the engine's own layers. Their constructors have no side effects, and
-/// take every field that they know, apart from fillers.
+/// take every field that they know, or ask whether it is there if it is a filler.
 bool IsBuiltin(const LayerFactory& factory);
 
 }  // namespace infer::internal
