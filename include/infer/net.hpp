@@ -211,6 +211,9 @@ class INFER_API Net {
   /// The prototxt's `name` field.
   const std::string& name() const;
 
+  /// The fork whose meanings it uses, given or chosen, as `NetOptions::fork` names it.
+  const std::string& fork() const;
+
   /// For people: what in the prototxt can be read in two ways or is not acted on, such as
   /// quantisation, and what this Net does about it. Show them to the user.
   const std::vector<std::string>& warnings() const;

@@ -18,7 +18,6 @@ from infer._files import File, Weights, parse_model
 from infer._layer import Factory, Host
 from infer._lock import NetLock
 
-
 _BUILT = ("name", "outputs", "blobs", "layers", "_engine", "_host", "_outputs")
 """The attributes of a Net that exist only once its layers do."""
 

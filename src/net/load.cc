@@ -174,7 +174,7 @@ class Loader {
 
   /// Says so, if the Net's fork makes a difference.
   static Net Chosen(Net net, std::string_view reason) {
-    const ForkInfo& fork = ForkNamed(EngineOf(net).runtime.options().fork);
+    const ForkInfo& fork = ForkNamed(net.fork());
     if (const LayerSpec* layer = FirstFollower(net)) {
       EngineOf(net).warnings.push_back(
           Printable(fmt::format("{}: as in {} (-fork {}), this layer {}, since {}", layer->location,

@@ -195,6 +195,7 @@ Tops Net::tops(std::size_t layer) const {
 }
 
 const std::string& Net::name() const { return engine_->model->name; }
+const std::string& Net::fork() const { return engine_->runtime.options().fork; }
 const std::vector<std::string>& Net::warnings() const { return engine_->warnings; }
 Device Net::device() const { return engine_->runtime.device(); }
 RunReport Net::report() const { return engine_->runner.Report(); }

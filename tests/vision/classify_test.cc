@@ -16,6 +16,21 @@ using testing::HasSubstr;
 using testing::MatchesRegex;
 using testing::Not;
 
+TEST_F(Classify, LeavesOutOnlyTheLayersThatTheResultDoesNotNeed) {
+  const std::string picture = UseEchoModel();
+  const std::string expected = Run({picture}).out;
+  const std::string echo = "input: 'data' input_dim: [1, 3, 1, 1] " + std::string(kFlatten);
+  const auto end_with = [&](const std::string& type) {
+    model_ = scratch_.Write("more/deploy.prototxt", echo + "layer { name: 'more' type: '" + type +
+                                                        "' bottom: 'flat' top: 'more' }");
+  };
+  end_with("FocalLoss");
+  EXPECT_EQ(Run({picture}).out, expected);
+  end_with("Calibrate");
+  ExpectRefusal({picture}, 1, Mentions("Calibrate", "-until flat"));
+  EXPECT_EQ(Run({picture, "-blob", "flat"}).out, expected);
+}
+
 TEST_F(Classify, PrintsCaffesLinesAndWhatWasApplied) {
   const Outcome outcome = Run({sneaker_});
   EXPECT_EQ(outcome.status, 0);

@@ -60,6 +60,21 @@ TEST_F(Detect, PrintsBoxesInPixelsBestFirst) {
   EXPECT_THAT(Run({picture_, "-threshold", "0.2"}).out, Mentions("0.2000 - \"3\" 0 0 200 100\n"));
 }
 
+TEST_F(Detect, RunsAYoloWithoutItsEvaluation) {
+  UseRows({0, 0, 0, 0, 99, 99, -99});
+  model_ = scratch_.Write("ssd/deploy.prototxt", R"(
+      input: "data" input_dim: [1, 1, 1, 1]
+      layer { name: "rows" type: "InnerProduct" bottom: "data" top: "rows" inner_product_param { num_output: 7 } }
+      layer { name: "map" type: "Reshape" bottom: "rows" top: "map" reshape_param { shape { dim: [1, 7, 1, 1] } } }
+      layer { name: "out" type: "YoloDetectionOutput" bottom: "map" top: "out"
+              yolo_detection_output_param { num_classes: 2 num_box: 1 biases: [0.5, 0.5] } }
+      layer { name: "eval" type: "DetectionEvaluate" bottom: "out" bottom: "label" top: "eval" })");
+  const Outcome outcome = Run({picture_, "-labels", scratch_.Write("names", "cat\ndog\n")});
+  EXPECT_EQ(outcome.out, "1.0000 - \"cat\" 50 25 150 75\n") << outcome.err;
+  EXPECT_THAT(outcome.err,
+              Mentions("leaving out unsupported layers", "-until out", "lack the background"));
+}
+
 TEST_F(Detect, MapsBoxesBackThroughTheCrop) {
   // The network sees the pixels from 50, 0 to 100, 50.
   EXPECT_EQ(Run({picture_, "-resize", "2", "-threshold", "0.8"}).out,

@@ -19,31 +19,41 @@
 namespace detect {
 namespace {
 
-/// The last DetectionOutput layer, or the one that writes `blob` if that is given. May be null.
+/// The last DetectionOutput layer, SSD's or YOLO's, or the one that writes `blob` if that is given.
+/// May be null.
 const infer::Layer* FindDetectionOutput(const infer::Net& net, const std::string& blob) {
   for (const infer::Layer* layer : std::views::reverse(net.layers())) {
-    if (layer->type() == "DetectionOutput" && (blob.empty() || layer->top_names().at(0) == blob))
+    if (layer->type().ends_with("DetectionOutput") &&
+        (blob.empty() || layer->top_names().at(0) == blob))
       return layer;
   }
   return nullptr;
 }
 
-/// The layer takes a score for each class and each prior box.
-int CountClasses(const infer::Net& net, const infer::Layer& layer) {
+/// The layer's block of parameters. The Net does not keep it, so the prototxt is read again. It is
+/// empty if that is a pipe.
+infer::Params ParamsOf(const infer::Layer& layer, const std::filesystem::path& model) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(model, ignored)) return {};
+  for (const infer::Params& block : infer::ReadParams(model).blocks("layer")) {
+    if (block.find<std::string>("name") != layer.name()) continue;
+    for (const char* name : {"detection_output_param", "yolo_detection_output_param",
+                             "yolov3_detection_output_param"}) {
+      if (block.has(name)) return block.block(name);
+    }
+  }
+  return {};
+}
+
+/// With the background, or 0 if that cannot be told.
+int CountClasses(const infer::Net& net, const infer::Layer& layer, const infer::Params& params) {
+  if (layer.type() != "DetectionOutput") {  // YOLO has no background, but counts from 1.
+    const int classes = params.get("num_classes", 0);
+    return classes > 0 ? classes + 1 : 0;
+  }
+  // The layer takes a score for each class and each prior box.
   const infer::Blob& scores = *net.blob_by_name(layer.bottom_names().at(1));
   const infer::Blob& priors = *net.blob_by_name(layer.bottom_names().at(2));
   return scores.count(1) / std::max(priors.count(2) / 4, 1);
-}
-
-/// Negative if there is none. No shape shows it, so the prototxt is read again, unless it is a
-/// pipe.
-int BackgroundOf(const infer::Layer& layer, const std::filesystem::path& model) {
-  if (std::error_code ignored; !std::filesystem::is_regular_file(model, ignored)) return 0;
-  for (const infer::Params& block : infer::ReadParams(model).blocks("layer")) {
-    if (block.find<std::string>("name") == layer.name() && block.has("detection_output_param"))
-      return block.block("detection_output_param").get("background_label_id", 0);
-  }
-  return 0;
 }
 
 bool NamesTheBackground(const std::string& label) {
@@ -82,19 +92,21 @@ Labels ReadLabels(const classify::Program& program, const classify::Arguments& a
   if (file.empty()) return {};
   const infer::Net& net = program.classifier().net();
   const infer::Layer* layer = FindDetectionOutput(net, arguments.given.blob);
+  const infer::Params params =
+      layer != nullptr ? ParamsOf(*layer, arguments.model) : infer::Params();
+  const int classes = layer != nullptr ? CountClasses(net, *layer, params) : 0;
   if (file.extension() == ".prototxt") {
     Labels labels = ReadLabelMap(program, arguments.encoding);
-    if (layer != nullptr) CheckLabelMap(labels, CountClasses(net, *layer), program);
+    if (classes > 0) CheckLabelMap(labels, classes, program);
     return labels;
   }
 
   std::vector<std::string> names = program.ReadLabels();
   int left_out = -1;
-  if (const int classes = layer != nullptr ? CountClasses(net, *layer) : 0;
-      classes > 0 && classes != std::ssize(names)) {
+  if (classes > 0 && classes != std::ssize(names)) {
     const std::string counts = program.LabelMismatch(names.size(), classes);
     if (classes == std::ssize(names) + 1 && std::ranges::none_of(names, NamesTheBackground))
-      left_out = BackgroundOf(*layer, arguments.model);
+      left_out = params.get("background_label_id", 0);
     if (left_out < 0 || left_out >= classes) throw infer::Error(counts);
     program.Warn(
         fmt::format("{}; they are taken to lack the background, class {}", counts, left_out));

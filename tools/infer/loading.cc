@@ -17,7 +17,7 @@ Net LoadNet(const Flags& flags) {
   Net net = flags.model.empty()     ? Net::FromMemory(ResNetPrototxt(), {}, flags.net)
             : flags.weights.empty() ? Net(flags.model, flags.net)
                                     : Net(flags.model, flags.weights, flags.net);
-  for (const std::string& warning : net.warnings()) cli::Say("infer", warning);
+  for (const std::string& warning : net.warnings()) cli::Say("infer", "warning: " + warning);
   return net;
 }
 

@@ -8,6 +8,7 @@
 #include <exception>
 #include <filesystem>
 #include <future>
+#include <system_error>
 #include <utility>
 
 #include "infer/error.hpp"
@@ -21,11 +22,38 @@ namespace {
 /// Each holds a whole photo, so this bounds the memory on a machine with many cores.
 constexpr int kMostDecoders = 8;
 
+/// Loads the model. If some layers are unsupported but the result does not need them, sets
+/// `arguments.net.until` so that they are left out, and says so.
+infer::Net LoadWhatIsNeeded(const std::string& program, Arguments& arguments) {
+  std::vector<std::string>& until = arguments.net.until;
+  try {
+    return {arguments.model, arguments.weights, arguments.net};
+  } catch (const infer::UnsupportedLayersError& error) {
+    const auto can_be_read_again = [](const std::string& file) {
+      std::error_code ignored;
+      return std::filesystem::is_regular_file(file, ignored);
+    };
+    if (!until.empty() || !can_be_read_again(arguments.model) ||
+        !can_be_read_again(arguments.weights))
+      throw;
+    if (error.only_losses()) until = error.until();
+    if (!arguments.given.blob.empty()) until = {arguments.given.blob};
+    if (until.empty()) throw;
+  }
+  infer::Net net(arguments.model, arguments.weights, arguments.net);
+  infer::cli::Say(
+      program,
+      fmt::format("leaving out unsupported layers that the result does not need (-until {})",
+                  fmt::join(until, ",")));
+  return net;
+}
+
 }  // namespace
 
 Program::Program(std::string name, Arguments arguments)
     : name_(std::move(name)), arguments_(std::move(arguments)) {
-  infer::Net net(arguments_.model, arguments_.weights, arguments_.net);
+  infer::Net net = LoadWhatIsNeeded(name_, arguments_);
+  for (const std::string& warning : net.warnings()) Warn(warning);
   std::vector<std::filesystem::path> sidecars;
   options_ = ChooseOptions(arguments_, sidecars);
   labels_file_ = std::exchange(options_.labels_file, {});
@@ -42,6 +70,7 @@ Program::Program(std::string name, Arguments arguments)
   for (const infer::Device device : others) {
     infer::NetOptions options = arguments_.net;
     options.device = device;
+    options.fork = classifier().net().fork();
     infer::Net other(arguments_.model, options);
     other.ShareTrainedLayersWith(classifier().net());
     AddClassifier(std::move(other));
