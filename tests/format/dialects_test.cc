@@ -71,8 +71,9 @@ TEST(WrongFile, IsNamedInEitherPlace) {
 }
 
 TEST(UnknownTypes, AreTracedToTheirFork) {
-  EXPECT_THAT(ErrorOfLoading(Input("x", {1}) + Op("Lstm", "x", "a") + Op("CenterLoss", "a", "b")),
-              AllOf(HasSubstr("from senlinuc/caffe_ocr"), HasSubstr("from ydwen/caffe-face")));
+  EXPECT_THAT(
+      ErrorOfLoading(Input("x", {1}) + Op("DenseBlock", "x", "a") + Op("CenterLoss", "a", "b")),
+      AllOf(HasSubstr("found in senlinuc/caffe_ocr"), HasSubstr("found in ydwen/caffe-face")));
 }
 
 }  // namespace

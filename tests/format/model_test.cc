@@ -56,8 +56,8 @@ TEST(Model, AcceptsOnlyTheUnreadFieldsThatCannotChangeTheNumbers) {
   EXPECT_EQ(
       ErrorOfLoading(kX + Op("Pooling", "x", "p", "pooling_param { kernel_size: 2 strde: 2 }")),
       R"(<prototxt>:2: layer "p" (Pooling): unknown field "strde"; did you mean "stride"?)");
-  EXPECT_THAT(ErrorOfLoading(kX + Op("ReLU", "x", "y", "quantization_param { bits: 8 }")),
-              HasSubstr(R"(unknown field "quantization_param")"));
+  EXPECT_THAT(ErrorOfLoading(kX + Op("ReLU", "x", "y", "pruning_param { bits: 8 }")),
+              HasSubstr(R"(unknown field "pruning_param")"));
   EXPECT_THAT(ErrorOfLoading(kX + "layr { }"), HasSubstr(R"(did you mean "layer"?)"));
 }
 

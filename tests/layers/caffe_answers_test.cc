@@ -6,13 +6,6 @@
 namespace infer::test {
 namespace {
 
-/// Eighths from -11/8 to 11/8, in an order that depends on `step`.
-Floats Scores(int count, int step) {
-  Floats values(count);
-  for (int i = 0; i < count; ++i) values[i] = static_cast<float>(i * step % 23 - 11) / 8;
-  return values;
-}
-
 Floats Labels(int count, int classes) {
   Floats values(count);
   for (int i = 0; i < count; ++i) values[i] = static_cast<float>((i * 5 + 1) % classes);

@@ -115,6 +115,12 @@ void Set(Blob& blob, const Floats& values) {
   std::ranges::copy(values, blob.mutable_cpu_data());
 }
 
+Floats Scores(int count, int step) {
+  Floats values(count);
+  for (int i = 0; i < count; ++i) values[i] = static_cast<float>(i * step % 23 - 11) / 8;
+  return values;
+}
+
 Floats Ramp(int count, float first) {
   Floats values(count);
   std::iota(values.begin(), values.end(), first);

@@ -67,6 +67,9 @@ void Set(Blob& blob, const Floats& values);
 /// first, first + 1, and so on.
 Floats Ramp(int count, float first = 0);
 
+/// Eighths from -11/8 to 11/8, in an order that depends on `step`.
+Floats Scores(int count, int step);
+
 /// Matches floats that are no further from `expected` than `tolerance` times its largest magnitude.
 ::testing::Matcher<Floats> Near(const Floats& expected, float tolerance = 2e-5F);
 

@@ -44,6 +44,25 @@ TEST_F(Tool, RunTakesTheFilesShapeAndWritesAnyBlob) {
   EXPECT_EQ(out() + err(), "");
 }
 
+TEST_F(Tool, OffersAnUntilThatWorks) {
+  dir_.Write("m", dir_.Read("m") + Op("Unheard", "y", "z") + Op("TanH", "a", "t"));
+  ASSERT_EQ(Infer("inspect -model m"), 1);
+  EXPECT_THAT(
+      err(), ContainsRegex("^infer: m: unknown layer type .*\ninfer: 4 of the 5 .* -until y,t\n$"));
+  ASSERT_EQ(Infer("run -model m -weights w -until y,t -input x=x.npy -output y=y.npy"), 0) << err();
+  EXPECT_THAT(Written("y.npy"), ElementsAre(21, 0));
+}
+
+TEST_F(Tool, WarnsOfAForkUnlessItIsNamed) {
+  dir_.Write(
+      "m", Input("x", {1, 1, 2, 2}) + Op("Pooling", "x", "y", "pooling_param { kernel_size: 2 }"));
+  ASSERT_EQ(Infer("inspect -model m"), 0);
+  EXPECT_THAT(err(), AllOf(HasSubstr("infer: warning: m:2:"), HasSubstr("-fork darknet2caffe")));
+  ASSERT_EQ(Infer("inspect -model m -fork darknet2caffe"), 0);
+  EXPECT_EQ(err(), "");
+  EXPECT_THAT(out(), HasSubstr("y 1x1x2x2"));
+}
+
 TEST_F(Tool, RunWritesWhatAnInPlaceLayerMadeOfAnInput) {
   dir_.Write("m", Input("x", {1}) + Op("ReLU", "x", "x"));
   ASSERT_EQ(Infer("run -model m -input x=x.npy -output x=y.npy"), 0) << err();
@@ -73,7 +92,7 @@ TEST_F(Tool, ARefusedInputGivesStatus1AndTheCause) {
         {"run -model m -weights w -output nothing=y.npy", R"(no blob "nothing")"},
         {"run -model m -weights w -output y=no/y.npy", "no/y.npy: cannot write"},
         {"time -model m -gpu 99", "GPU 99 was requested"},
-        {"time -model m -shape x=1,3,1,1", "3 channels"},
+        {"time -model m -weights w -shape x=1,3,1,1", "the prototxt needs 1x3x1x1"},
         {"inspect -model m >/dev/full", "cannot write"}}) {
     EXPECT_EQ(Infer(arguments), 1) << arguments;
     EXPECT_THAT(err(), HasSubstr(cause));
