@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <limits>
@@ -10,6 +11,7 @@
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
 #include "src/gpu/layer_queue.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::arg_max {
 namespace {
@@ -18,7 +20,7 @@ namespace {
 ///
 /// With `axis` it searches along that axis, and `out_max_val` gives the values instead. Without, it
 /// searches each item of the batch, and `out_max_val` gives the values after the indices.
-class ArgMax final : public Builtin {
+class ArgMax final : public Builtin, public onnx::Exportable {
  public:
   explicit ArgMax(const Params& layer) {
     const Params params = layer.block("argmax_param");
@@ -77,6 +79,30 @@ class ArgMax final : public Builtin {
     queue.Launch(gpu::ArgMaxKernel{selection.count, selection, gives_indices_, gives_values_,
                                    gpu::LayerQueue::Output(*top[0])});
     return true;
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    const Shape& in = bottom[0].shape();
+    const int axis =
+        axis_ ? (*axis_ + static_cast<int>(in.size())) % static_cast<int>(in.size()) : 2;
+    const Tensor items = axis_ ? bottom[0] : bottom[0].Reshaped({in_.outer, 1, in_.middle});
+    const onnx::Attributes along = {{"axis", std::int64_t{axis}}};
+    // TopK prefers the earlier of equals, so it searches backwards.
+    const onnx::Value backwards = onnx.Use(onnx.Reverse(items, std::array{axis}));
+    const std::vector<onnx::Value> best =
+        onnx::Op(2, "TopK", {backwards, onnx::Ints{top_k_}}, along);
+    onnx::Value index = Length(backwards, axis) - 1 - best[1];
+    if (top_k_ == 1)
+      index = onnx::Op("ArgMax", {onnx.Use(items)},
+                       {{"axis", std::int64_t{axis}}, {"select_last_index", std::int64_t{1}}});
+    onnx::Value y = gives_indices_ ? Cast(index, onnx::Type::kFloat) : best[0];
+    Shape shape = items.shape();
+    shape[axis] = top_k_;
+    if (gives_indices_ && gives_values_) {
+      y = onnx::Concat({y, best[0]}, 1);
+      shape[1] = 2;
+    }
+    top[0] = onnx.Result(y, shape).Reshaped(top[0].shape());
   }
 
  private:

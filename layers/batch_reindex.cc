@@ -3,12 +3,13 @@
 
 #include "layers/common/builtin.hpp"
 #include "layers/common/index.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::batch_reindex {
 namespace {
 
 /// The items of the first bottom that the second one lists, in that order.
-class BatchReindex final : public Builtin {
+class BatchReindex final : public Builtin, public onnx::Exportable {
  public:
   explicit BatchReindex(const Params& /*layer*/) {}
 
@@ -31,6 +32,11 @@ class BatchReindex final : public Builtin {
     for (const float index : bottom[1]->cpu_span()) {
       y = std::copy_n(x + ToIndex(index, bottom[0]->shape(0), "the index") * size, size, y);
     }
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    const onnx::Value items = Cast(onnx.Use(bottom[1]), onnx::Type::kInt64);
+    top[0] = onnx.Result(Gather(onnx.Use(bottom[0]), items), top[0].shape());
   }
 };
 

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "layers/common/builtin.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::dummy_data {
 namespace {
 
 /// Tops that are filled with a constant. As in Caffe that happens once, so whatever the caller
 /// writes to them stays.
-class DummyData final : public Builtin {
+class DummyData final : public Builtin, public onnx::Exportable {
  public:
   explicit DummyData(const Params& layer) : params_(layer.block("dummy_data_param")) {
     for (const Params& shape : params_.blocks("shape")) shapes_.push_back(shape.list<int>("dim"));
@@ -58,6 +59,14 @@ class DummyData final : public Builtin {
 
   void Forward_cpu(Bottoms /*bottom*/, Tops /*top*/) override {}
   void Forward_gpu(Bottoms /*bottom*/, Tops /*top*/, GpuStream /*stream*/) override {}
+
+  void Export(onnx::Builder& onnx, BottomTensors /*bottom*/, TopTensors top) const override {
+    for (std::size_t i = 0; i < top.size(); ++i) {
+      const Shape shape = top[i].shape();
+      top[i] = onnx.Literal(
+          shape, std::vector(internal::CheckedCount(shape), values_[i % values_.size()]));
+    }
+  }
 
  private:
   static constexpr const char* kLegacyAxes[] = {"num", "channels", "height", "width"};

@@ -5,12 +5,13 @@
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
 #include "layers/common/index.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::embed {
 namespace {
 
 /// Replaces each value, which is an index, by that row of a table, plus a bias.
-class Embed final : public Builtin {
+class Embed final : public Builtin, public onnx::Exportable {
  public:
   explicit Embed(const Params& layer)
       : params_(layer.block("embed_param")),
@@ -40,6 +41,12 @@ class Embed final : public Builtin {
       if (has_bias_) std::transform(y, y + outputs_, weight(1).cpu_data(), y, std::plus());
       y += outputs_;
     }
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    const onnx::Value rows = Cast(onnx.Use(bottom[0]), onnx::Type::kInt64);
+    const onnx::Value y = onnx::Op("Gather", {onnx.Stored(weight(0), weight(0).shape()), rows});
+    top[0] = onnx.Result(has_bias_ ? y + onnx.Stored(weight(1), {outputs_}) : y, top[0].shape());
   }
 
  private:

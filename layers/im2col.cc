@@ -5,13 +5,14 @@
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
 #include "layers/common/sliding.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::im2col {
 namespace {
 
 /// Gives each tap of a convolution's kernel a channel of its own, for each channel of the input. It
 /// holds what lies under that tap at each position of the kernel.
-class Im2col final : public Builtin {
+class Im2col final : public Builtin, public onnx::Exportable {
  public:
   explicit Im2col(const Params& layer) : params_(layer.block("convolution_param")) {
     params_.Ignore(
@@ -64,6 +65,20 @@ class Im2col final : public Builtin {
         }
       }
     }
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    if (axis_ != 1 || slides_.size() > 3)
+      throw plan::NoSuchForm("it needs the channels on axis 1, and at most three more");
+    // A convolution in which each filter picks one tap of one channel.
+    const int channels = bottom[0].shape()[1];
+    const int taps = top[0].shape()[1] / channels;
+    Shape shape = {channels * taps, 1};
+    for (const plan::Slide& slide : slides_) shape.push_back(slide.kernel);
+    Blob picks(shape);
+    float* weights = picks.mutable_cpu_data();
+    for (int filter = 0; filter < shape[0]; ++filter) weights[filter * taps + filter % taps] = 1;
+    top[0] = onnx.Convolve(bottom[0], {slides_, &picks, nullptr, channels}, top[0].shape());
   }
 
  private:

@@ -1,12 +1,13 @@
 #include <algorithm>
 
 #include "layers/common/builtin.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::parameter {
 namespace {
 
 /// Its top is its one weight.
-class Parameter final : public Builtin {
+class Parameter final : public Builtin, public onnx::Exportable {
  public:
   explicit Parameter(const Params& layer)
       : params_(layer.block("parameter_param")), shape_(params_.block("shape").list<int>("dim")) {
@@ -20,6 +21,10 @@ class Parameter final : public Builtin {
 
   void Forward_cpu(Bottoms /*bottom*/, Tops top) override {
     std::ranges::copy(weight(0).cpu_span(), top[0]->mutable_cpu_data());
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors /*bottom*/, TopTensors top) const override {
+    top[0] = onnx.Constant(weight(0));
   }
 
  private:

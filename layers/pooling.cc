@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "layers/common/builtin.hpp"
@@ -8,6 +9,8 @@
 #include "layers/common/pooling.hpp"
 #include "layers/common/sliding.hpp"
 #include "layers/common/volume_pooling.hpp"
+#include "src/onnx/builder.hpp"
+#include "src/plan/graph_builder.hpp"
 
 namespace infer::layers::pooling {
 namespace {
@@ -15,7 +18,7 @@ namespace {
 /// The maximum or the average of each window. A second top gets the index of each maximum within
 /// its channel. A window that lies wholly outside the input gives 0. As in ECO's fork, the input
 /// may have three spatial axes, and a field may be given once for each.
-class Pooling final : public Lowered {
+class Pooling final : public Lowered, public onnx::Exportable {
  public:
   explicit Pooling(const Params& layer) {
     const Params params = layer.block("pooling_param");
@@ -67,8 +70,7 @@ class Pooling final : public Lowered {
       const plan::Slide& slide = slides[i];
       const int windows = internal::CheckedLength(
           std::int64_t{slide.PoolingPositions(shape[2 + i], round_up_)} + (one_more_ ? 1 : 0));
-      const plan::Window window = axes == 5 ? plan::Window{slide} : Window();
-      shape[2 + i] = window.WithoutEmptyLast(slide, shape[2 + i], windows);
+      shape[2 + i] = Padding(slide, axes).WithoutEmptyLast(slide, shape[2 + i], windows);
     }
     for (Blob* blob : top) blob->Reshape(shape);
   }
@@ -94,11 +96,14 @@ class Pooling final : public Lowered {
   }
 
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
-    auto& plan = plan::Builder::Of(ops);
     const Shape out = top[0].shape();
-    top[0] = out.size() == 5 ? VolumePooling{kind_, slides_}.Lower(ops, bottom[0], out)
-                             : plan.Pool(bottom[0], {kind_, Window()}, out);
-    if (has_mask_) top[1] = plan.LocateMaxima(bottom[0], Window(), out);
+    top[0] = plan::Builder::Of(ops).Pool(bottom[0], Windows(out.size()), out);
+    if (has_mask_) top[1] = plan::GraphBuilder::Of(ops).LocateMaxima(bottom[0], Window(), out);
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    if (!has_mask_) return Lower(onnx, bottom, top);
+    std::tie(top[0], top[1]) = onnx.PoolWithMask(bottom[0], Windows(4), top[0].shape());
   }
 
  private:
@@ -106,6 +111,22 @@ class Pooling final : public Lowered {
   using Slides = std::array<plan::Slide, 3>;  // Depth, height and width.
 
   plan::Window Window() const { return {slides_[1], slides_[2]}; }
+
+  /// The window whose pads decide whether a last position of `slide` is dropped, for an input of so
+  /// many axes.
+  plan::Window Padding(const plan::Slide& slide, std::size_t axes) const {
+    return axes == 5 ? plan::Window{slide} : Window();
+  }
+
+  plan::PoolingWindows Windows(std::size_t axes) const {
+    plan::PoolingWindows windows{kind_, {}, {}};
+    for (const plan::Slide& slide : std::span(slides_).last(axes - 2)) {
+      windows.slides.push_back(slide);
+      windows.overhangs.push_back(
+          Padding(slide, axes).Overhang(slide, round_up_, one_more_ ? 1 : 0));
+    }
+    return windows;
+  }
 
   /// Sets `member` of the slides from the field `name`, or from `stem`_h and `stem`_w.
   void ReadField(const Params& params, const std::string& name, const std::string& stem, int least,

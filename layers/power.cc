@@ -1,12 +1,13 @@
 #include <cmath>
 
 #include "layers/common/pointwise.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::power {
 namespace {
 
 /// y = (x * scale + shift) ^ power.
-class Power final : public Pointwise<Power> {
+class Power final : public Pointwise<Power>, public onnx::Exportable {
  public:
   explicit Power(const Params& layer) {
     const Params params = layer.block("power_param");
@@ -24,6 +25,12 @@ class Power final : public Pointwise<Power> {
 
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
     top[0] = ops.Power(ops.Linear(bottom[0], scale_, shift_), power_);
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    if (scale_ != 0) return Lower(onnx, bottom, top);
+    top[0] = onnx.Result(onnx::Op("Expand", {Apply(0), onnx::Op("Shape", {onnx.Use(bottom[0])})}),
+                         top[0].shape());
   }
 
  private:

@@ -38,7 +38,7 @@ class Prelu final : public Lowered {
     const plan::Activation leaky{.kind = plan::Activation::Kind::kLeaky,
                                  .slopes = {slopes.begin(), slopes.end()}};
     top[0] = shared_ ? ops.Relu(bottom[0], slopes[0])
-                     : plan::Builder::Of(ops).PerChannel(bottom[0], {}, plan::Affine{}, leaky);
+                     : plan::Builder::Of(ops).Activate(bottom[0], leaky);
   }
 
  private:

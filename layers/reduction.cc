@@ -1,13 +1,15 @@
 #include <cmath>
+#include <numeric>
 
 #include "layers/common/builtin.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::reduction {
 namespace {
 
 /// Replaces all the axes from `axis` on by `coeff` times their sum, the sum of their magnitudes or
 /// of their squares, or their mean.
-class Reduction final : public Builtin {
+class Reduction final : public Builtin, public onnx::Exportable {
  public:
   explicit Reduction(const Params& layer) {
     const Params params = layer.block("reduction_param");
@@ -30,6 +32,21 @@ class Reduction final : public Builtin {
       for (int i = 0; i < size_; ++i) sum += Term(*x++);
       y = static_cast<float>(coefficient_ * (operation_ == Operation::kMean ? sum / size_ : sum));
     }
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    constexpr const char* kTypes[] = {"", "ReduceSum", "ReduceL1", "ReduceSumSquare", "ReduceMean"};
+    onnx::Ints axes(bottom[0].shape().size() - top[0].shape().size());
+    std::iota(axes.begin(), axes.end(), top[0].shape().size());
+    std::vector<onnx::Operand> inputs = {onnx.Use(bottom[0])};
+    onnx::Attributes attributes = {{"keepdims", std::int64_t{0}}};
+    if (operation_ == Operation::kSum) {
+      inputs.emplace_back(axes);
+    } else {
+      attributes["axes"] = axes;
+    }
+    const onnx::Value y = onnx::Op(kTypes[static_cast<int>(operation_)], inputs, attributes);
+    top[0] = onnx.Linear(onnx.Result(y, top[0].shape()), coefficient_);
   }
 
  private:

@@ -58,10 +58,12 @@ class Spp final : public Lowered {
     std::vector<Tensor> parts;
     parts.reserve(levels_.size());
     for (const auto& [bins, window] : levels_) {
-      parts.push_back(plan.Pool(bottom[0], {kind_, window}, {num, channels, bins, bins})
+      parts.push_back(plan.Pool(bottom[0],
+                                {kind_, {window.y, window.x}, {window.y.pad, window.x.pad}},
+                                {num, channels, bins, bins})
                           .Reshaped({num, channels * bins * bins}));
     }
-    top[0] = plan.Join(parts, 1, top[0].shape()).Reshaped(top[0].shape());
+    top[0] = ops.Concat(parts, 1).Reshaped(top[0].shape());
   }
 
  private:

@@ -1,6 +1,6 @@
 infer_add_libraries(infer)
 
-file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/*.cc gpu/*.cc gpu/methods/*.cc net/*.cc
+file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/*.cc gpu/*.cc gpu/methods/*.cc onnx/*.cc net/*.cc
   net/weights/*.cc net/graph/*.cc net/run/*.cc)
 target_sources(infer_objects PRIVATE ${sources})
 

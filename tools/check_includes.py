@@ -11,7 +11,7 @@ ENGINE = [
     ["src/os"],
     ["src/core"],
     ["src/format", "src/plan"],
-    ["src/cpu", "src/gpu"],
+    ["src/cpu", "src/gpu", "src/onnx"],
     ["src/net/weights"],
     ["src/net/graph"],
     ["src/net/run"],
@@ -24,7 +24,7 @@ PLUMBING = ["src/os", "src/core"]
 OTHERS = {
     "include": [],
     "examples": [],
-    "layers": [*PLUMBING, "src/plan", "src/gpu", "src/net/graph/builtin_types.hpp"],
+    "layers": [*PLUMBING, "src/plan", "src/gpu", "src/onnx", "src/net/graph/builtin_types.hpp"],
     "src/cuda": [*PLUMBING, "src/plan", "src/gpu"],
     "src/hdf5": [*PLUMBING, "src/format"],
     "src/caffe": PLUMBING,

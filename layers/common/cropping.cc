@@ -4,8 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "layers/common/resampling.hpp"
-
 namespace infer::layers {
 
 void Cropping::CutTo(const Blob& bottom, const Shape& shape, std::vector<int> offsets, Blob& top) {
@@ -82,18 +80,7 @@ void Cropping::Forward_cpu(Bottoms bottom, Tops top) {
 }
 
 void Cropping::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
-  auto& plan = plan::Builder::Of(ops);
-  const Shape out = top[0].shape();
-  top[0] = bottom[0];
-  // Height and width are cut together, which leaves the channels where they lie.
-  const int cut_singly = out.size() == 4 ? 2 : static_cast<int>(out.size());
-  for (int axis = 0; axis < cut_singly; ++axis) {
-    Shape shape = top[0].shape();
-    shape[axis] = out[axis];
-    top[0] = plan.Cut(top[0], axis, offsets_[axis], shape);
-  }
-  if (top[0].shape() != out)
-    top[0] = plan.Resize(top[0], {Picks(out[2], offsets_[2]), Picks(out[3], offsets_[3])});
+  top[0] = plan::Builder::Of(ops).Crop(bottom[0], offsets_, top[0].shape());
 }
 
 }  // namespace infer::layers

@@ -5,7 +5,6 @@
 
 #include "layers/common/axis_split.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/resampling.hpp"
 
 namespace infer::layers {
 namespace {
@@ -116,13 +115,8 @@ void FilterBank::Forward_cpu(Bottoms bottom, Tops top) {
 }
 
 void FilterBank::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
-  ConvolutionOptions options{.groups = groups_,
-                             .transposed = direction_ == Direction::kCoarseToFine};
-  for (std::size_t i = 0; i < std::min(slides_.size(), options.stride.size()); ++i) {
-    options.stride[i] = slides_[i].stride;
-    options.pad[i] = slides_[i].pad;
-    options.dilation[i] = slides_[i].dilation;
-  }
+  const plan::Filter filter{slides_, &weight(0), optional_weight(1), groups_,
+                            direction_ == Direction::kCoarseToFine};
   const auto with_one_batch_axis = [&](const Shape& shape) {
     Shape batched = {internal::CheckedCount(std::span(shape).first(axis_))};
     batched.insert(batched.end(), shape.begin() + axis_, shape.end());
@@ -130,51 +124,10 @@ void FilterBank::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
   };
   for (std::size_t i = 0; i < bottom.size(); ++i) {
     const Tensor x = bottom[i].Reshaped(with_one_batch_axis(bottom[i].shape()));
-    const Tensor y =
-        slides_.size() == 3
-            ? LowerVolume(plan::Builder::Of(ops), x, with_one_batch_axis(top[i].shape()))
-            : ops.Convolution(x, weight(0), optional_weight(1), options);
-    top[i] = y.Reshaped(top[i].shape());
+    top[i] = plan::Builder::Of(ops)
+                 .Convolve(x, filter, with_one_batch_axis(top[i].shape()))
+                 .Reshaped(top[i].shape());
   }
-}
-
-// Weights of outputs x C x depth x height x width are also those of a 2-D convolution of C x depth
-// channels. So each output frame gets the input frames under its kernel as channels, and all
-// methods for two axes apply.
-Tensor FilterBank::LowerVolume(plan::Builder& plan, const Tensor& x, const Shape& out) const {
-  const Shape& in = x.shape();
-  const plan::Slide& time = slides_[0];
-  const int area = in[3] * in[4];
-  Tensor frames = x.Reshaped({in[0], in[1], in[2], area});
-  // A kernel that overhangs the padded input still has one position, and reads zeros there.
-  const std::int64_t overhang = time.Start(out[2] - 1) + time.reach() - in[2];
-  const int pad = internal::CheckedLength(std::max<std::int64_t>(time.pad, overhang));
-  if (pad > 0) {
-    Blob ones({in[1], 1, 1, 1});
-    std::ranges::fill(ones.mutable_cpu_span(), 1.0F);
-    frames = plan.Convolution(frames, ones, nullptr, {.pad = {pad, 0}, .groups = in[1]});
-  }
-  if (time != plan::Slide{}) {
-    std::vector<Tensor> taps;
-    taps.reserve(time.kernel);
-    for (int tap = 0; tap < time.kernel; ++tap) {
-      const int first = pad - time.pad + tap * time.dilation;
-      taps.push_back(plan.Resize(frames, {Picks(out[2], first, time.stride), Picks(area)}));
-    }
-    frames = plan.Concat(taps, 1);
-    if (time.kernel > 1) frames = plan.PerChannel(frames, {}, plan::Shuffle{time.kernel});
-  }
-
-  const std::span biases = bias();
-  plan::Convolution convolution{.window = {slides_[1], slides_[2]},
-                                .groups = groups_,
-                                .weights = plan.Weights(weight(0)),
-                                .bias = {biases.begin(), biases.end()}};
-  const Tensor stacked =
-      plan.Frames(frames.Reshaped({in[0], frames.shape()[1], out[2], in[3], in[4]}));
-  return plan.Clips(
-      plan.Convolve(stacked, std::move(convolution), {out[0] * out[2], out[1], out[3], out[4]}),
-      out[0]);
 }
 
 void FilterBank::Filter(const Blob& bottom, Blob& top) {

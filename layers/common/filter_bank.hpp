@@ -6,6 +6,7 @@
 
 #include "layers/common/builtin.hpp"
 #include "layers/common/sliding.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers {
 
@@ -15,7 +16,7 @@ namespace infer::layers {
 /// Both relate a *fine* map, which the kernel slides over, to a *coarse* one, with a pixel for each
 /// of its positions. Convolution goes from fine to coarse and Deconvolution back. The weights are
 /// [coarse channel][fine channel within the group][kernel...] either way.
-class FilterBank : public Builtin {
+class FilterBank : public Builtin, public onnx::Exportable {
  public:
   /// Each bottom is filtered into the top with the same index.
   Arity arity() const override { return {.max_bottoms = Arity::kAny, .max_tops = Arity::kAny}; }
@@ -28,6 +29,11 @@ class FilterBank : public Builtin {
     return {.form = LoweredIf(slides_.size() <= most_axes), .multiply_adds = multiply_adds_};
   }
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override;
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    if (slides_.size() > 3) throw plan::NoSuchForm("runtimes take at most three spatial axes");
+    Lower(onnx, bottom, top);
+  }
 
  protected:
   enum class Direction { kFineToCoarse, kCoarseToFine };
@@ -42,9 +48,6 @@ class FilterBank : public Builtin {
   std::span<const float> bias() const;
 
   void Filter(const Blob& bottom, Blob& top);
-
-  /// `x` is N, C, D, H, W, and so is the result's shape `out`.
-  Tensor LowerVolume(plan::Builder& plan, const Tensor& x, const Shape& out) const;
 
   Params params_;
   Direction direction_;

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "layers/common/boxes.hpp"
 #include "layers/common/fields.hpp"
 #include "src/core/limits.hpp"
+#include "src/onnx/boxes.hpp"
 
 namespace infer::layers {
 
@@ -90,6 +92,35 @@ void Priors::Forward_cpu(Bottoms /*bottom*/, Tops top) {
 
 void Priors::Lower(Ops& ops, BottomTensors /*bottom*/, TopTensors top) const {
   top[0] = plan::Builder::Of(ops).Literal(top[0].shape(), Boxes());
+}
+
+void Priors::Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const {
+  if (!onnx.any_size() || bottom[0].shape().size() != 4 || bottom[1].shape().size() != 4)
+    return Lower(onnx, bottom, top);
+  const auto size_of = [](onnx::Value map) {
+    return Cast(onnx::Concat({Length(map, 3), Length(map, 2)}), onnx::Type::kFloat);
+  };
+  const auto given = [&](Pair pair) { return onnx.Use(onnx.Literal({2}, {pair.x, pair.y})); };
+  const auto each = [&](Pair Prior::* member, float factor) {
+    std::vector<float> values;
+    for (const Prior& prior : priors_)
+      values.insert(values.end(), {(prior.*member).x * factor, (prior.*member).y * factor});
+    return onnx::Initializer::Of({std::ssize(priors_), 2}, std::move(values));
+  };
+  const onnx::Value map = onnx.Use(bottom[0]);
+  const onnx::Value picture =
+      given_picture_ ? given(*given_picture_) : size_of(onnx.Use(bottom[1]));
+  const onnx::Value step = given_step_ ? given(*given_step_) : picture / size_of(map);
+  const onnx::Value centres =
+      (CellsOf(map) + each(&Prior::offset, 1)) * step + each(&Prior::shift, 1);
+  const onnx::Initializer half = each(&Prior::size, 0.5F);
+  onnx::Value corners = onnx::Concat({(centres - half) / picture, (centres + half) / picture}, 2);
+  if (clip_.value_or(false)) corners = onnx::Op("Clip", {corners, 0.0F, 1.0F});
+  const onnx::Value variances = onnx::Op(
+      "Expand",
+      {onnx::Initializer::Of({std::ssize(variances_)}, variances_), onnx::Op("Shape", {corners})});
+  top[0] = onnx.Result(onnx::Reshape(onnx::Concat({corners, variances}), onnx::Ints{1, 2, -1}),
+                       top[0].shape());
 }
 
 std::vector<float> Priors::Boxes() const {

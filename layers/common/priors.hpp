@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "layers/common/builtin.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers {
 
 /// What PriorBox and PriorBoxClustered share: default boxes for each cell of a map (the first
 /// bottom), as fractions of the picture (the second). The top's first channel holds their corners,
 /// and its second their variances.
-class Priors : public Lowered {
+class Priors : public Lowered, public onnx::Exportable {
  public:
   struct Pair {
     float x = 0;
@@ -28,6 +29,7 @@ class Priors : public Lowered {
   void Reshape(Bottoms bottom, Tops top) override;
   void Forward_cpu(Bottoms bottom, Tops top) override;
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override;
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override;
 
  protected:
   /// `params` is the `prior_box_param`.

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "layers/common/fields.hpp"
+#include "src/onnx/recurrence.hpp"
+#include "src/plan/graph_builder.hpp"
 
 namespace infer::layers {
 namespace {
@@ -35,6 +39,17 @@ void AddDots(const float* w, const float* x, std::ptrdiff_t length, float* y) {
 Tensor Swapped(plan::Builder& plan, const Tensor& x) {
   if (x.shape()[0] > 1 && x.shape()[1] > 1) return plan.Permute(x, {1, 0, 2});
   return x.Reshaped({x.shape()[1], x.shape()[0], x.shape()[2]});
+}
+
+/// Whether the markers are known to be 0 at the first step, and 1 from then on.
+bool StartOnlyAtFirstStep(const onnx::Builder& onnx, const Tensor& markers) {
+  const onnx::Initializer* constant = onnx.ConstantBehind(markers);
+  if (constant == nullptr || constant->dims.size() != 2 || constant->dims[0] != markers.shape()[0])
+    return false;
+  const std::span values = constant->values();
+  const std::size_t row = constant->dims[1];
+  return std::ranges::all_of(values.first(row), [](float marker) { return marker == 0; }) &&
+         std::ranges::all_of(values.subspan(row), [](float marker) { return marker == 1; });
 }
 
 }  // namespace
@@ -147,7 +162,7 @@ void Recurrent::Forward_cpu(Bottoms bottom, Tops top) {
 // Each stream is a pixel with all its steps along the channels. So a step's part is a view, and
 // its result is written straight into the sequence.
 void Recurrent::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
-  auto& plan = plan::Builder::Of(ops);
+  auto& plan = plan::GraphBuilder::Of(ops);
   const auto part = [&](const Tensor& x, int index, int size) {
     return plan.Cut(x, 1, index * size, {x.shape()[0], size});
   };
@@ -180,7 +195,7 @@ void Recurrent::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
   for (int t = 0; t < steps_; ++t) {
     std::vector operands = {part(fed, t, width_), plan.InnerProduct(states[0], hidden_weights()),
                             part(markers, t, 1)};
-    if (has_static_) operands[0] = plan.Combine(operands[0], constant, {});
+    if (has_static_) operands[0] = plan.CombineAlike(operands[0], constant, {});
     operands.insert(operands.end(), states.begin() + 1, states.end());
     history.push_back(plan.RnnCell(operands, {streams_, kept}));
     for (int s = 0; s < num_states_; ++s) states[s] = part(history.back(), s, units_);
@@ -196,6 +211,41 @@ void Recurrent::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
       plan.WriteState(states_.at(s), states[s]);
     }
   }
+}
+
+void Recurrent::Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const {
+  onnx::Recurrence recurrence{
+      num_states_ == 2, units_, {}, hidden_weights().cpu_span(), bias().cpu_span()};
+  onnx::Value x = onnx.Use(bottom[0].Reshaped({steps_, streams_, weight(0).shape(1)}));
+  std::vector<const Blob*> matrices = {&weight(0)};
+  if (has_static_) {  // It becomes further values of each step.
+    const onnx::Value fixed = onnx.Use(bottom[2].Reshaped({streams_, weight(2).shape(1)}));
+    x = onnx::Concat(
+        {x, onnx::Op("Expand", {fixed, onnx::Concat({Length(x, 0), onnx::Ints{1, 1}})})}, 2);
+    x.array().shape = {steps_, streams_, weight(0).shape(1) + weight(2).shape(1)};
+    matrices.push_back(&weight(2));
+  }
+  for (std::size_t gate = 0; std::cmp_less(gate, width_); ++gate) {
+    for (const Blob* matrix : matrices) {
+      const std::size_t length = matrix->shape(1);
+      std::ranges::copy(matrix->cpu_span().subspan(gate * length, length),
+                        std::back_inserter(recurrence.input_weights));
+    }
+  }
+  std::vector<onnx::Value> states;
+  for (const Tensor& state : bottom.last(exposed())) states.push_back(onnx.Use(state));
+
+  std::optional<onnx::Value> markers;
+  if (has_markers_ && (expose_hidden_ || !StartOnlyAtFirstStep(onnx, bottom[1])))
+    markers = onnx.Use(bottom[1]);
+  if (markers && !expose_hidden_) {
+    onnx.Warn(
+        "in ONNX, each run starts from a state of zeros. To carry the state from one run to the "
+        "next, set expose_hidden");
+  }
+  const std::vector<onnx::Value> results = Recur(x, markers, states, recurrence);
+  top[0] = LowerOutput(onnx, onnx.Result(results[0], top[0].shape()));
+  for (std::size_t i = 1; i < top.size(); ++i) top[i] = onnx.Result(results[i], top[i].shape());
 }
 
 LayerTraits Recurrent::traits() const {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "layers/common/builtin.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers {
 
@@ -21,13 +22,14 @@ namespace infer::layers {
 ///
 /// CTPN's dialect has only the sequence for a bottom, starts from zeros on each Forward, and stores
 /// the bias last.
-class Recurrent : public Lowered {
+class Recurrent : public Lowered, public onnx::Exportable {
  public:
   Arity arity() const override;
   void SetUp(Bottoms bottom) override;
   void Reshape(Bottoms bottom, Tops top) override;
   void Forward_cpu(Bottoms bottom, Tops top) override;
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override;
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override;
   LayerTraits traits() const override;
 
  protected:

@@ -1,6 +1,7 @@
 #include "layers/common/region_sampling.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -19,7 +20,7 @@ struct Neighbours {
 };
 
 std::optional<Neighbours> Locate(float at, int length) {
-  if (length == 0 || !(at >= -0.5F && at <= length - 0.5)) return std::nullopt;
+  if (length == 0 || std::isnan(at) || at < -0.5F || at > length - 0.5) return std::nullopt;
   const double inside = std::clamp<double>(at, 0, length - 1);
   const int low = static_cast<int>(inside);
   return Neighbours{low, std::min(low + 1, length - 1), static_cast<float>(inside - low)};

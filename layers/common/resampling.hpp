@@ -1,17 +1,8 @@
 #pragma once
 
-#include <vector>
-
 #include "layers/common/builtin.hpp"
 
 namespace infer::layers {
-
-/// Takes `count` rows or columns as they are, from `first` on.
-inline std::vector<plan::Blend> Picks(int count, int first = 0, int step = 1) {
-  std::vector<plan::Blend> picks(count);
-  for (int i = 0; i < count; ++i) picks[i].first = first + i * step;
-  return picks;
-}
 
 /// What plan::Resample computes, on NCHW blobs.
 inline void ResamplePlanes(const plan::Resample& resample, const Blob& in, Blob& out) {

@@ -1,6 +1,7 @@
 #include "layers/common/standardize.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "layers/common/axis_split.hpp"
@@ -50,6 +51,26 @@ void Standardize::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
     affine.bias.push_back(channel.bias - channel.mean * affine.scale.back());
   }
   top[0] = plan::Builder::Of(ops).PerChannel(bottom[0], {}, std::move(affine));
+}
+
+void Standardize::Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const {
+  if (!uses_batch()) return Lower(onnx, bottom, top);
+  const Shape& shape = bottom[0].shape();
+  onnx::Ints others(shape.size());
+  std::iota(others.begin(), others.end(), 0);
+  std::erase(others, 1);
+  const auto mean = [&](onnx::Value values) {
+    return onnx::Op("ReduceMean", {values}, {{"axes", others}});
+  };
+  const onnx::Value x = onnx.Use(bottom[0]);
+  const onnx::Value centred = x - mean(x);
+  const onnx::Value y = centred / onnx::Op("Sqrt", {mean(centred * centred) + Stored(0).eps});
+  plan::Affine affine;
+  for (int c = 0; c < weight(0).count(); ++c) {
+    affine.scale.push_back(Stored(c).scale);
+    affine.bias.push_back(Stored(c).bias);
+  }
+  top[0] = onnx.PerChannel(onnx.Result(y, shape), {}, std::move(affine));
 }
 
 }  // namespace infer::layers

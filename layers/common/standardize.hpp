@@ -1,18 +1,20 @@
 #pragma once
 
 #include "layers/common/builtin.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers {
 
 /// What the dialects of batch normalisation share: y = (x - mean) / sqrt(variance + eps) * scale +
 /// bias for each channel, with statistics that are stored or else those of the batch at hand.
 /// The first weight has one value for each channel.
-class Standardize : public Lowered {
+class Standardize : public Lowered, public onnx::Exportable {
  public:
   void Reshape(Bottoms bottom, Tops top) override;
   void Forward_cpu(Bottoms bottom, Tops top) override;
   LayerTraits traits() const override { return {.form = LoweredIf(!uses_batch())}; }
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override;
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override;
 
  protected:
   struct Channel {

@@ -4,6 +4,8 @@
 #include <string>
 
 #include "layers/common/builtin.hpp"
+#include "src/onnx/builder.hpp"
+#include "src/plan/graph_builder.hpp"
 
 namespace infer::layers {
 
@@ -37,7 +39,20 @@ struct Unpooling {
   }
 
   Tensor Lower(Ops& ops, BottomTensors bottom, const Shape& out) const {
-    return plan::Builder::Of(ops).Scatter(bottom[0], bottom[1], {complain}, out);
+    return plan::GraphBuilder::Of(ops).Scatter(bottom[0], bottom[1], {complain}, out);
+  }
+
+  /// `size` has the output's height and width.
+  static Tensor Export(onnx::Builder& onnx, BottomTensors bottom,
+                       const std::vector<onnx::Operand>& size, const Shape& out) {
+    const onnx::Value x = onnx.Use(bottom[0]);
+    const onnx::Value shape = onnx::Concat({Length(x, 0), Length(x, 1), size[0], size[1]});
+    const onnx::Ints planes = {0, 0, -1};
+    const onnx::Value zeros = Reshape(onnx::Op("Expand", {0.0F, shape}), planes);
+    const onnx::Value indices = Cast(Reshape(onnx.Use(bottom[1]), planes), onnx::Type::kInt64);
+    const onnx::Value filled = onnx::Op("ScatterElements", {zeros, indices, Reshape(x, planes)},
+                                        {{"axis", std::int64_t{2}}});
+    return onnx.Result(Reshape(filled, shape), out);
   }
 };
 

@@ -34,22 +34,4 @@ void VolumePooling::Forward(const Blob& bottom, Blob& top) const {
   }
 }
 
-// A maximum or a mean over a box is one within each frame, and then one over the frames.
-Tensor VolumePooling::Lower(Ops& ops, const Tensor& x, const Shape& out) const {
-  auto& plan = plan::Builder::Of(ops);
-  const Shape& in = x.shape();
-  Tensor y = x;
-  if (slides[1] != plan::Slide{} || slides[2] != plan::Slide{}) {
-    const Shape frames = {in[0] * in[2], in[1], out[3], out[4]};
-    internal::CheckedCount(frames);
-    y = plan.Clips(plan.Pool(plan.Frames(x), {kind, {slides[1], slides[2]}}, frames), in[0]);
-  }
-  if (slides[0] == plan::Slide{}) return y;
-  const int area = out[3] * out[4];
-  return plan
-      .Pool(y.Reshaped({in[0], in[1], in[2], area}), {kind, {.y = slides[0]}},
-            {in[0], in[1], out[2], area})
-      .Reshaped(out);
-}
-
 }  // namespace infer::layers

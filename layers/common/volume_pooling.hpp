@@ -12,7 +12,6 @@ struct VolumePooling {
   std::array<plan::Slide, 3> slides;
 
   void Forward(const Blob& bottom, Blob& top) const;
-  Tensor Lower(Ops& ops, const Tensor& x, const Shape& out) const;
 };
 
 }  // namespace infer::layers

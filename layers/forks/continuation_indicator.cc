@@ -1,14 +1,16 @@
 #include <algorithm>
+#include <vector>
 
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::continuation_indicator {
 namespace {
 
 /// The markers for an LSTM whose streams all start at the first of `time_step` steps. CRNN's layer
 /// is told the `batch_size`. DeepDetect's takes it from an `axis` of a bottom.
-class ContinuationIndicator final : public Lowered {
+class ContinuationIndicator final : public Lowered, public onnx::Exportable {
  public:
   explicit ContinuationIndicator(const Params& layer) : has_bottom_(layer.has("bottom")) {
     const Params params = layer.block("continuation_indicator_param");
@@ -33,6 +35,17 @@ class ContinuationIndicator final : public Lowered {
     Blob markers(top[0].shape());
     Fill(markers.mutable_cpu_span());
     top[0] = ops.Constant(markers);
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    if (!has_bottom_) return Lower(onnx, bottom, top);
+    std::vector<float> column(steps_, 1);
+    column[0] = 0;
+    const auto axes = static_cast<int>(bottom[0].shape().size());
+    const onnx::Value shape =
+        onnx::Concat({onnx::Ints{steps_}, Length(onnx.Use(bottom[0]), (axis_ + axes) % axes)});
+    top[0] = onnx.Result(onnx::Op("Expand", {onnx::Initializer::Of({steps_, 1}, column), shape}),
+                         top[0].shape());
   }
 
  private:

@@ -7,6 +7,8 @@
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
 #include "src/gpu/layer_queue.hpp"
+#include "src/onnx/boxes.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::detection_output {
 namespace {
@@ -23,7 +25,7 @@ Code ReadCode(const Params& params) {
 
 /// SSD's last layer. From each prior box's predicted offsets and class scores it makes rows of
 /// picture, class, score, left, top, right, bottom: by picture, then class, then falling score.
-class DetectionOutput final : public Builtin {
+class DetectionOutput final : public Builtin, public onnx::Exportable {
  public:
   explicit DetectionOutput(const Params& layer) {
     const Params params = layer.block("detection_output_param");
@@ -112,6 +114,20 @@ class DetectionOutput final : public Builtin {
                                  queue.Upload<int>(first_rows),
                                  /*labelled=*/true, gpu::LayerQueue::Output(*top[0])});
     return true;
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    if (!share_location_) throw plan::NoSuchForm(R"(it has "share_location: false")");
+    if (overlap_.decay != 1 && overlap_.threshold > 0.5F)
+      throw plan::NoSuchForm(R"(it has an "eta" below 1)");
+    if (top_k_ == 0 || keep_top_k_ == 0 || (classes_ == 1 && background_ == 0))
+      throw plan::NoSuchForm("it can find nothing");
+    const onnx::Value offsets = onnx.Use(bottom[0]);
+    const onnx::Value scores = onnx.Use(bottom[1]);
+    const onnx::Value rows =
+        DetectionRows(offsets, scores, onnx.Use(bottom[2]), classes_, background_, coding_,
+                      {least_score_, top_k_, overlap_.threshold, keep_top_k_});
+    top[0] = onnx.Result(rows, {1, 1, onnx.OpenRows(), kRow});
   }
 
  private:

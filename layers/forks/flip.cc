@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "layers/common/axis_split.hpp"
+#include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
-#include "layers/common/resampling.hpp"
 
 namespace infer::layers::flip {
 namespace {
@@ -37,24 +37,7 @@ class Flip final : public Lowered {
   }
 
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
-    auto& plan = plan::Builder::Of(ops);
-    const Shape& shape = bottom[0].shape();
-    const auto picks = [&](int axis) {
-      const int length = shape[axis];
-      return std::ranges::count(axes_, axis) > 0 ? Picks(length, length - 1, -1) : Picks(length);
-    };
-    if (shape.size() == 4 && std::ranges::all_of(axes_, [](int axis) { return axis >= 2; })) {
-      top[0] = plan.Resize(bottom[0], {picks(2), picks(3)});
-      return;
-    }
-    // The axis becomes the rows of pictures one pixel wide, whose channels are the axes after it.
-    const int axis = axes_[0];
-    const int outer = internal::CheckedCount(std::span(shape).first(axis));
-    const int inner = internal::CheckedCount(std::span(shape).subspan(axis + 1));
-    const Tensor rows = plan.Clips(bottom[0].Reshaped({outer * shape[axis], inner, 1, 1}), outer);
-    const Tensor mirrored =
-        plan.Resize(rows.Reshaped({outer, inner, shape[axis], 1}), {picks(axis), Picks(1)});
-    top[0] = plan.Frames(mirrored.Reshaped(rows.shape())).Reshaped(shape);
+    top[0] = plan::Builder::Of(ops).Reverse(bottom[0], axes_);
   }
 
  private:

@@ -4,6 +4,8 @@
 
 #include "layers/common/fields.hpp"
 #include "layers/common/resampling.hpp"
+#include "src/onnx/builder.hpp"
+#include "src/plan/graph_builder.hpp"
 
 namespace infer::layers::interp {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 /// DeepLab's and PSPNet's bilinear resizing, which keeps the corner pixels in coordinate. The size
 /// comes from `height` and `width`, from `shrink_factor` and `zoom_factor`, or from a second
 /// bottom. Negative pads crop the input first.
-class Interp final : public Lowered {
+class Interp final : public Lowered, public onnx::Exportable {
  public:
   explicit Interp(const Params& layer) : params_(layer.block("interp_param")) {
     by_factor_ = params_.has("zoom_factor") || params_.has("shrink_factor");
@@ -40,7 +42,26 @@ class Interp final : public Lowered {
   }
 
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
-    top[0] = plan::Builder::Of(ops).Resize(bottom[0], Tables(bottom[0].shape(), top[0].shape()));
+    top[0] =
+        plan::GraphBuilder::Of(ops).Resize(bottom[0], Tables(bottom[0].shape(), top[0].shape()));
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    const Shape& in = bottom[0].shape();
+    const Shape offsets = {0, 0, -pad_begin_, -pad_begin_};
+    const onnx::Value x =
+        onnx.Use(onnx.Crop(bottom[0], offsets, {in[0], in[1], Cropped(in[2]), Cropped(in[3])}));
+    const auto length = [&](int axis) -> onnx::Operand {
+      if (by_factor_) return (Length(x, axis) - 1) / shrink_ * zoom_ + 1;
+      if (bottom.size() == 2 && bottom[1].shape().size() == 4)
+        return Length(onnx.Use(bottom[1]), axis);
+      return onnx::Ints{top[0].shape()[axis]};
+    };
+    const onnx::Value sizes = onnx::Concat({Length(x, 0), Length(x, 1), length(2), length(3)});
+    top[0] = onnx.Result(
+        onnx::Op("Resize", {x, onnx::Value(), onnx::Value(), sizes},
+                 {{"mode", "linear"}, {"coordinate_transformation_mode", "align_corners"}}),
+        top[0].shape());
   }
 
  private:

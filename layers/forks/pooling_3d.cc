@@ -30,7 +30,11 @@ class Pooling3d final : public Lowered {
   void Forward_cpu(Bottoms bottom, Tops top) override { pooling_.Forward(*bottom[0], *top[0]); }
 
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
-    top[0] = pooling_.Lower(ops, bottom[0], top[0].shape());
+    plan::PoolingWindows windows{
+        pooling_.kind, {pooling_.slides.begin(), pooling_.slides.end()}, {}};
+    for (const plan::Slide& slide : windows.slides)
+      windows.overhangs.push_back(plan::Window().Overhang(slide, true));
+    top[0] = plan::Builder::Of(ops).Pool(bottom[0], windows, top[0].shape());
   }
 
  private:

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <limits>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -11,6 +12,8 @@
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
 #include "src/gpu/layer_queue.hpp"
+#include "src/onnx/boxes.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::proposal {
 namespace {
@@ -91,7 +94,7 @@ std::vector<Box> Anchors(const Settings& settings) {
 
 /// Faster R-CNN's regions. From each anchor's scores and deltas, and each picture's height, width
 /// and scale, it makes rows of picture, left, top, right, bottom. A second top gets their scores.
-class Proposal final : public Builtin {
+class Proposal final : public Builtin, public onnx::Exportable {
  public:
   explicit Proposal(const Params& layer) : Proposal(ReadProposal(layer.block("proposal_param"))) {}
   explicit Proposal(Settings settings)
@@ -173,6 +176,17 @@ class Proposal final : public Builtin {
                                  gpu::LayerQueue::Output(*top[0]),
                                  top.size() == 2 ? gpu::LayerQueue::Output(*top[1]) : nullptr});
     return true;
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    const onnx::Value scores = onnx.Use(bottom[0]);
+    const onnx::Value deltas = onnx.Use(bottom[1]);
+    const onnx::Value rows = ProposalRows(
+        scores, deltas, onnx.Use(bottom[2]), anchors_, settings_.stride, settings_.min_size,
+        {std::numeric_limits<float>::lowest(), settings_.before_nms > 0 ? settings_.before_nms : -1,
+         settings_.overlap, settings_.after_nms > 0 ? settings_.after_nms : -1});
+    top[0] = onnx.Result(Part(rows, 1, 0, 5), {onnx.OpenRows(), 5});
+    if (top.size() == 2) top[1] = onnx.Result(Part(rows, 1, 5, 6), {onnx.OpenRows(), 1});
   }
 
  private:

@@ -6,12 +6,13 @@
 #include "layers/common/axis_split.hpp"
 #include "layers/common/fields.hpp"
 #include "layers/common/regions.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::roi_pooling {
 namespace {
 
 /// Fast R-CNN's layer: cuts each region into a grid of bins, and takes the maximum of each.
-class RoiPooling final : public RegionPooling {
+class RoiPooling final : public RegionPooling, public onnx::Exportable {
  public:
   explicit RoiPooling(const Params& layer) {
     const Params params = layer.block("roi_pooling_param");
@@ -46,6 +47,20 @@ class RoiPooling final : public RegionPooling {
   bool Enqueue(Bottoms bottom, Tops top, gpu::LayerQueue& queue) override {
     EnqueuePooling(bottom, *top[0], queue, scale_, /*position_sensitive=*/false, pad_ratio_);
     return true;
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    onnx::Value regions = onnx.Use(bottom[1].Reshaped({top[0].shape()[0], 5}));
+    if (pad_ratio_ != 0) {
+      const onnx::Value low = Part(regions, 1, 1, 3);
+      const onnx::Value high = Part(regions, 1, 3, 5);
+      const onnx::Value margin = (high - low + 1.0F) * pad_ratio_;
+      regions = onnx::Concat({Part(regions, 1, 0, 1), low - margin, high + margin}, 1);
+    }
+    top[0] = onnx.Result(
+        onnx::Op("MaxRoiPool", {onnx.Use(bottom[0]), regions},
+                 {{"pooled_shape", onnx::Ints{rows_, columns_}}, {"spatial_scale", scale_}}),
+        top[0].shape());
   }
 
  private:

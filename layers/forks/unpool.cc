@@ -3,12 +3,13 @@
 
 #include "layers/common/fields.hpp"
 #include "layers/common/unpooling.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::unpool {
 namespace {
 
 /// DeconvNet's layer, which undoes a max pooling by its mask.
-class Unpool final : public Lowered {
+class Unpool final : public Lowered, public onnx::Exportable {
  public:
   explicit Unpool(const Params& layer) {
     const Params params = layer.block("unpooling_param");
@@ -34,6 +35,11 @@ class Unpool final : public Lowered {
 
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
     top[0] = Unpooling{Complain}.Lower(ops, bottom, top[0].shape());
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    top[0] =
+        Unpooling::Export(onnx, bottom, {onnx::Ints{height_}, onnx::Ints{width_}}, top[0].shape());
   }
 
  private:

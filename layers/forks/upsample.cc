@@ -5,6 +5,7 @@
 #include "layers/common/fields.hpp"
 #include "layers/common/resampling.hpp"
 #include "layers/common/unpooling.hpp"
+#include "src/onnx/builder.hpp"
 
 namespace infer::layers::upsample {
 namespace {
@@ -23,11 +24,15 @@ struct Growth {
   int From(int length) const {
     return size > 0 ? size : internal::CheckedLength(std::int64_t{length} * scale - (trim ? 1 : 0));
   }
+
+  onnx::Operand From(onnx::Value length) const {
+    return size > 0 ? onnx::Operand(onnx::Ints{size}) : length * scale - (trim ? 1 : 0);
+  }
 };
 
 /// With a Pooling's mask for a second bottom, this is SegNet's layer: it puts each value back where
 /// the maximum was, among zeros. Without, it is that of YOLO's ports, which repeats pixels.
-class Upsample final : public Lowered {
+class Upsample final : public Lowered, public onnx::Exportable {
  public:
   explicit Upsample(const Params& layer)
       : down_(layer.block("upsample_param"), "h"), across_(layer.block("upsample_param"), "w") {}
@@ -51,7 +56,26 @@ class Upsample final : public Lowered {
 
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
     top[0] = has_mask_ ? Unpooling{Complain}.Lower(ops, bottom, top[0].shape())
-                       : plan::Builder::Of(ops).Resize(bottom[0], Tables(top[0].shape()));
+                       : plan::GraphBuilder::Of(ops).Resize(bottom[0], Tables(top[0].shape()));
+  }
+
+  void Export(onnx::Builder& onnx, BottomTensors bottom, TopTensors top) const override {
+    const onnx::Value x = onnx.Use(bottom[0]);
+    const Shape out = top[0].shape();
+    if (has_mask_) {
+      top[0] = Unpooling::Export(onnx, bottom,
+                                 {down_.From(Length(x, 2)), across_.From(Length(x, 3))}, out);
+      return;
+    }
+    const auto scales = onnx::Initializer::Of(
+        {4}, {1, 1, static_cast<float>(down_.scale), static_cast<float>(across_.scale)});
+    onnx::Value y = onnx::Op("Resize", {x, onnx::Value(), scales},
+                             {{"mode", "nearest"},
+                              {"nearest_mode", "floor"},
+                              {"coordinate_transformation_mode", "asymmetric"}});
+    if (down_.trim) y = Part(y, 2, 0, -1);
+    if (across_.trim) y = Part(y, 3, 0, -1);
+    top[0] = onnx.Result(y, out);
   }
 
  private:

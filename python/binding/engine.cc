@@ -20,6 +20,7 @@
 #include "src/core/thread_pool.hpp"
 #include "src/net/engine.hpp"
 #include "src/net/load.hpp"
+#include "src/net/onnx_export.hpp"
 #include "src/net/testing.hpp"
 
 namespace infer::python {
@@ -201,6 +202,14 @@ void BindEngine(nb::module_& module) {
       .def("load", Load, nb::arg(), nb::arg().none())
       .def("save",
            [](Self self, const Path& file) { WithoutGil([&] { self.net->SaveWeights(file); }); })
+      .def("export_clone",
+           [](Self self, nb::handle host, const Path& file, bool dynamic, bool fixed_batch) {
+             std::vector<std::string> warnings;
+             self.Run(host, [&] {
+               warnings = internal::ExportClone(*self.net, file, {dynamic, fixed_batch});
+             });
+             return Texts(warnings);
+           })
       .def("missing", [](Self self) { return Texts(self.net->layers_without_weights()); })
       .def("reshape",
            [](Self self, nb::handle host) { self.Run(host, [&] { self.net->Reshape(); }); })

@@ -259,6 +259,19 @@ class Net:
         with self._host:
             self._engine.save(file)
 
+    def export_onnx(self, file: File, *, dynamic: bool = False, fixed_batch: bool = False) -> None:
+        """Writes an ONNX model for the inputs' present shapes, which appears whole or not at all.
+
+        Args:
+            dynamic: Leave the height and the width open. If a layer fixes them, that is an Error.
+            fixed_batch: Keep the batch size. Otherwise it is left open, or a warning says why not.
+        """
+        clone = self.clone()
+        with clone._host:
+            messages = clone._engine.export_clone(clone._host, file, dynamic, fixed_batch)
+        for message in messages:
+            warnings.warn(message, stacklevel=2)
+
     def layers_without_weights(self) -> list[str]:
         """Those whose weights were neither loaded, nor viewed, nor given by a frozen filler."""
         with self._host:

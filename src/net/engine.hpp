@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -37,8 +39,7 @@ class Engine {
     Wiring& wiring;
 
     ~LayerDestroyer() {
-      for (auto node = wiring.nodes.rbegin(); node != wiring.nodes.rend(); ++node)
-        node->DestroyLayer();
+      std::for_each(wiring.nodes.rbegin(), wiring.nodes.rend(), std::mem_fn(&Node::DestroyLayer));
     }
   };
 

@@ -8,6 +8,7 @@
 #include <random>
 #include <span>
 
+#include "src/core/difference.hpp"
 #include "src/core/errors.hpp"
 #include "src/core/shape.hpp"
 #include "src/net/engine.hpp"
@@ -23,22 +24,17 @@ void FillUniform(std::span<float> values, float low, float high, std::minstd_ran
 }
 
 /// How `got` differs from `expected`, or an empty string.
-std::string Difference(const Blob& got, const Blob& expected, float tolerance) {
+std::string HowItDiffers(const Blob& got, const Blob& expected, float tolerance) {
   if (got.shape() != expected.shape()) {
     return fmt::format("has shape {}, but the plain forward gives {}",
                        internal::Dimensions(got.shape()), internal::Dimensions(expected.shape()));
   }
   const std::span a = got.cpu_span();
   const std::span b = expected.cpu_span();
-  float largest = 0;
-  for (const float value : b)
-    largest = std::max(largest, std::isfinite(value) ? std::abs(value) : 0);
-  for (std::size_t i = 0; i < b.size(); ++i) {
-    if (a[i] == b[i] || (std::isnan(a[i]) && std::isnan(b[i]))) continue;
-    if (std::abs(a[i] - b[i]) <= tolerance * largest) continue;
-    return fmt::format("has {} at index {}, but the plain forward gives {}", a[i], i, b[i]);
-  }
-  return "";
+  const internal::Difference most(b, a);
+  if (most.relative <= tolerance) return "";
+  return fmt::format("has {} at index {}, but the plain forward gives {}", a[most.index],
+                     most.index, b[most.index]);
 }
 
 }  // namespace
@@ -90,7 +86,7 @@ void internal::RequireSameBlobs(const Net& fast, const Net& reference, float tol
     for (std::size_t i = 0; i < node.tops().size(); ++i) {
       const NamedBlob& top = *node.tops()[i];
       if (!node.is_alias() && last[top.memory] != &node) continue;
-      const std::string how = Difference(top.blob, *reference.tops(node.index())[i], tolerance);
+      const std::string how = HowItDiffers(top.blob, *reference.tops(node.index())[i], tolerance);
       if (how.empty()) continue;
       const std::vector<std::string>& names = writers[top.memory];
       throw LocatedError(

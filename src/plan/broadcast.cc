@@ -1,11 +1,6 @@
 #include "src/plan/broadcast.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <utility>
-
-#include "src/core/shape.hpp"
 
 namespace infer::plan {
 namespace {
@@ -13,20 +8,6 @@ namespace {
 Shape WithRank(Shape shape, std::size_t rank) {
   shape.insert(shape.begin(), rank - shape.size(), 1);
   return shape;
-}
-
-Shape CommonShape(const Shape& a, const Shape& b) {
-  const std::size_t rank = std::max(a.size(), b.size());
-  Shape common = WithRank(a, rank);
-  const Shape other = WithRank(b, rank);
-  for (std::size_t i = 0; i < rank; ++i) {
-    if (common[i] == 1) common[i] = other[i];
-    if (other[i] == 1 || other[i] == common[i]) continue;
-    throw Error(fmt::format("shapes {} and {} cannot be broadcast together",
-                            internal::Dimensions(a), internal::Dimensions(b)));
-  }
-  internal::CheckedCount(common);
-  return common;
 }
 
 /// The fewest adjacent axes outside which `shape` has only ones.
@@ -38,13 +19,13 @@ Axes VaryingAxes(const Shape& shape) {
 }
 
 /// Repeats `x` until it has the lengths of `shape` on `axes`.
-Tensor Expand(Builder& builder, Tensor x, const Shape& shape, Axes axes) {
+Tensor Expand(GraphBuilder& builder, Tensor x, const Shape& shape, Axes axes) {
   for (int axis = axes.first; axis < axes.end; ++axis)
     x = builder.Repeat(x, axis, shape[axis] / x.shape()[axis]);
   return x;
 }
 
-Tensor CombineWithLiteral(Builder& builder, const Tensor& a, std::vector<float> b, Axes axes,
+Tensor CombineWithLiteral(GraphBuilder& builder, const Tensor& a, std::vector<float> b, Axes axes,
                           const Eltwise& eltwise) {
   Affine affine{b, std::vector<float>(b.size())};
   if (eltwise.kind == Eltwise::Kind::kSum) {
@@ -57,8 +38,8 @@ Tensor CombineWithLiteral(Builder& builder, const Tensor& a, std::vector<float> 
 
 }  // namespace
 
-Tensor CombineAnyShapes(Builder& builder, Tensor a, Tensor b, Eltwise eltwise) {
-  const Shape shape = CommonShape(a.shape(), b.shape());
+Tensor CombineAnyShapes(GraphBuilder& builder, Tensor a, Tensor b, Eltwise eltwise,
+                        const Shape& shape) {
   for (Tensor* x : {&a, &b}) *x = x->Reshaped(WithRank(x->shape(), shape.size()));
   // The result lies as the first operand does, so that should be the large one that is computed.
   if (b.shape() == shape && (a.shape() != shape || builder.LiteralValues(a) != nullptr)) {
@@ -73,7 +54,7 @@ Tensor CombineAnyShapes(Builder& builder, Tensor a, Tensor b, Eltwise eltwise) {
   const bool by_channel = b.shape() != shape || axes.end - axes.first <= 1;
   if (literal != nullptr && by_channel && eltwise.kind != Eltwise::Kind::kMax)
     return CombineWithLiteral(builder, a, *literal, axes, eltwise);
-  return b.shape() == shape ? builder.Combine(a, b, eltwise)
+  return b.shape() == shape ? builder.CombineAlike(a, b, eltwise)
                             : builder.Broadcast(a, b, axes, eltwise);
 }
 

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "src/core/shape.hpp"
-#include "src/plan/broadcast.hpp"
 #include "src/plan/builder.hpp"
 
 namespace infer {
@@ -39,11 +38,25 @@ void CheckSlide(const char* op, const plan::Slide& slide) {
           "{}: the kernel, the stride and the dilation must be above 0, and the pad not below", op);
 }
 
-std::vector<float> BiasOf(const char* op, const Blob* bias, int outputs) {
-  if (bias == nullptr) return {};
+void CheckBias(const char* op, const Blob* bias, int outputs) {
+  if (bias == nullptr) return;
   Require(bias->count() == outputs, "{}: the bias has {} values for {} outputs", op, bias->count(),
           outputs);
-  return {bias->cpu_data(), bias->cpu_data() + outputs};
+}
+
+Tensor Combine(Builder& plan, const Tensor& a, const Tensor& b, const plan::Eltwise& eltwise) {
+  const bool a_is_longer = a.shape().size() >= b.shape().size();
+  Shape out = (a_is_longer ? a : b).shape();
+  const Shape& other = (a_is_longer ? b : a).shape();
+  const std::span last = std::span(out).last(other.size());
+  for (std::size_t i = 0; i < other.size(); ++i) {
+    if (last[i] == 1) last[i] = other[i];
+    if (other[i] == 1 || other[i] == last[i]) continue;
+    throw Error(fmt::format("shapes {} and {} cannot be broadcast together", Dimensions(a.shape()),
+                            Dimensions(b.shape())));
+  }
+  CheckedCount(out);
+  return plan.Combine(a, b, eltwise, out);
 }
 
 Tensor Pool(Builder& plan, plan::Pooling::Kind kind, const Tensor& x, const PoolingOptions& by) {
@@ -58,7 +71,12 @@ Tensor Pool(Builder& plan, plan::Pooling::Kind kind, const Tensor& x, const Pool
   const Shape out = {in[0], in[1], window.PoolingPositions(window.y, in[2], by.round_up),
                      window.PoolingPositions(window.x, in[3], by.round_up)};
   CheckedCount(out);
-  return plan.Pool(x, {kind, window}, out);
+  return plan.Pool(
+      x,
+      {kind,
+       {window.y, window.x},
+       {window.Overhang(window.y, by.round_up), window.Overhang(window.x, by.round_up)}},
+      out);
 }
 
 }  // namespace
@@ -88,15 +106,12 @@ Tensor Ops::Convolution(const Tensor& x, const Blob& weights, const Blob* bias,
   Require(fits, "Convolution: weights of shape {} in {} groups do not fit an input of shape {}",
           Dimensions(w), groups, Dimensions(in));
 
-  Builder& plan = Builder::Of(*this);
   Shape out = {in[0], options.transposed ? w[1] * groups : w[0]};
-  plan::Convolution convolution{.groups = groups,
-                                .weights = plan.Weights(weights),
-                                .transposed = options.transposed,
-                                .bias = BiasOf("Convolution", bias, out[1])};
-  for (std::size_t i = 0; i + 2 < in.size(); ++i) {
-    plan::Slide& slide = i == 0 ? convolution.window.y : convolution.window.x;
-    slide = {w[i + 2], options.stride[i], options.pad[i], options.dilation[i]};
+  CheckBias("Convolution", bias, out[1]);
+  std::vector<plan::Slide> slides(in.size() - 2);
+  for (std::size_t i = 0; i < slides.size(); ++i) {
+    const plan::Slide& slide =
+        slides[i] = {w[i + 2], options.stride[i], options.pad[i], options.dilation[i]};
     CheckSlide("Convolution", slide);
     const std::int64_t length =
         options.transposed ? slide.TransposedLength(in[i + 2]) : slide.Positions(in[i + 2]);
@@ -105,7 +120,7 @@ Tensor Ops::Convolution(const Tensor& x, const Blob& weights, const Blob* bias,
     out.push_back(CheckedLength(length));
   }
   CheckedCount(out);
-  return plan.Convolve(x, std::move(convolution), out);
+  return Builder::Of(*this).Convolve(x, {slides, &weights, bias, groups, options.transposed}, out);
 }
 
 Tensor Ops::InnerProduct(const Tensor& x, const Blob& weights, const Blob* bias,
@@ -117,11 +132,9 @@ Tensor Ops::InnerProduct(const Tensor& x, const Blob& weights, const Blob* bias,
           Dimensions(weights.shape()), Dimensions(out));
   const int inputs = std::exchange(out.back(), weights.shape(inputs_first ? 1 : 0));
   const int rows = CheckedCount(out) / out.back();
-  Builder& plan = Builder::Of(*this);
-  plan::Convolution product{.weights = plan.Weights(weights),
-                            .inputs_first = inputs_first,
-                            .bias = BiasOf("InnerProduct", bias, out.back())};
-  return plan.Convolve(x.Reshaped({rows, inputs}), std::move(product), {rows, out.back()})
+  CheckBias("InnerProduct", bias, out.back());
+  return Builder::Of(*this)
+      .MultiplyRows(x.Reshaped({rows, inputs}), weights, bias, inputs_first)
       .Reshaped(out);
 }
 
@@ -134,16 +147,15 @@ Tensor Ops::AveragePool(const Tensor& x, const PoolingOptions& options) {
 }
 
 Tensor Ops::Add(const Tensor& a, const Tensor& b, float a_factor, float b_factor) {
-  return CombineAnyShapes(Builder::Of(*this), a, b,
-                          {plan::Eltwise::Kind::kSum, a_factor, b_factor});
+  return Combine(Builder::Of(*this), a, b, {plan::Eltwise::Kind::kSum, a_factor, b_factor});
 }
 
 Tensor Ops::Multiply(const Tensor& a, const Tensor& b) {
-  return CombineAnyShapes(Builder::Of(*this), a, b, {plan::Eltwise::Kind::kProduct});
+  return Combine(Builder::Of(*this), a, b, {plan::Eltwise::Kind::kProduct});
 }
 
 Tensor Ops::Maximum(const Tensor& a, const Tensor& b) {
-  return CombineAnyShapes(Builder::Of(*this), a, b, {plan::Eltwise::Kind::kMax});
+  return Combine(Builder::Of(*this), a, b, {plan::Eltwise::Kind::kMax});
 }
 
 Tensor Ops::Linear(const Tensor& x, float scale, float shift) {

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "infer/error.hpp"
 #include "src/core/shape.hpp"
@@ -19,6 +21,13 @@ int Slide::PoolingPositions(int length, bool round_up) const {
                             length, pad));
   }
   return internal::CheckedLength(windows);
+}
+
+int Window::Overhang(const Slide& axis, bool round_up, int extra) const {
+  std::int64_t most =
+      axis.pad + std::int64_t{extra} * axis.stride + (round_up ? axis.stride - 1 : 0);
+  if (y.pad > 0 || x.pad > 0) most = std::min<std::int64_t>(most, axis.kernel - 1);
+  return static_cast<int>(std::min<std::int64_t>(most, std::numeric_limits<int>::max()));
 }
 
 }  // namespace infer::plan

@@ -80,6 +80,9 @@ struct Window {
     return WithoutEmptyLast(axis, length, axis.PoolingPositions(length, round_up));
   }
 
+  /// How far beyond the input a window of Caffe's pooling may reach, with `extra` windows appended.
+  int Overhang(const Slide& axis, bool round_up, int extra = 0) const;
+
   /// Caffe drops the last of `windows` if it starts past the input, but only if either axis is
   /// padded.
   int WithoutEmptyLast(const Slide& axis, int length, int windows) const {

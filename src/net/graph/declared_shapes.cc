@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <optional>
 #include <vector>
 
 #include "src/core/errors.hpp"
@@ -16,7 +15,7 @@ namespace {
 struct Declaration {
   const format::LayerSpec* layer;
   std::string input;
-  std::optional<Shape> shape;
+  Shape shape;  // A missing one counts as one negative length.
 };
 
 std::vector<Declaration> DeclaredShapes(const format::Model& model) {
@@ -25,8 +24,8 @@ std::vector<Declaration> DeclaredShapes(const format::Model& model) {
     if (layer.type != "Input") continue;
     const std::vector<Params> shapes = layer.NewParams().block("input_param").blocks("shape");
     for (std::size_t i = 0; i < layer.tops.size(); ++i) {
-      declared.push_back({&layer, layer.tops[i], std::nullopt});
-      if (!shapes.empty()) declared.back().shape = shapes[i % shapes.size()].list<int>("dim");
+      declared.push_back({&layer, layer.tops[i],
+                          shapes.empty() ? Shape{-1} : shapes[i % shapes.size()].list<int>("dim")});
     }
   }
   return declared;
@@ -47,21 +46,21 @@ void BlameInputShapes(const format::Model& model, const std::map<std::string, Sh
   const std::vector<Declaration> declared = DeclaredShapes(model);
   for (const auto& [layer, input, shape] : declared) {
     if (given.contains(input)) continue;
-    if (!shape || std::ranges::any_of(*shape, [](int length) { return length < 0; }))
+    if (std::ranges::any_of(shape, [](int length) { return length < 0; }))
       FailUnsized(layer->location, input);
-    if (!IsPlaceholder(*shape)) continue;
+    if (!IsPlaceholder(shape)) continue;
     throw UnsizedInputError(
         Printable(fmt::format(R"({0}; if the shape {1} of "{2}" is a placeholder, give the real )"
                               "one with -shape {2}=N,C,H,W, or in NetOptions::input_shapes",
-                              error.what(), fmt::join(*shape, "x"), input)),
+                              error.what(), fmt::join(shape, "x"), input)),
         input);
   }
   for (const auto& [layer, input, shape] : declared) {
     const auto other = given.find(input);
-    if (other == given.end() || !shape || other->second == shape || IsPlaceholder(*shape)) continue;
+    if (other == given.end() || other->second == shape || IsPlaceholder(shape)) continue;
     throw Error(Printable(
         fmt::format(R"({}; "{}" was given the shape {}, where the prototxt has {})", error.what(),
-                    input, fmt::join(other->second, "x"), fmt::join(*shape, "x"))));
+                    input, fmt::join(other->second, "x"), fmt::join(shape, "x"))));
   }
 }
 

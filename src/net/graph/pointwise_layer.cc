@@ -1,5 +1,5 @@
 #include "infer/pointwise.hpp"
-#include "src/plan/builder.hpp"
+#include "src/plan/graph_builder.hpp"
 
 namespace infer {
 
@@ -11,7 +11,7 @@ void PointwiseLayer::Forward_cpu(Bottoms bottom, Tops top) {
 }
 
 void PointwiseLayer::Lower(Ops& ops, BottomTensors bottom, TopTensors top) const {
-  top[0] = plan::Builder::Of(ops).PerValue(bottom[0], plan::Call{function()});
+  top[0] = plan::GraphBuilder::Of(ops).PerValue(bottom[0], plan::Call{function()});
 }
 
 }  // namespace infer

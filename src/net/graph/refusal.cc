@@ -9,6 +9,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "src/core/errors.hpp"
 #include "src/core/printable.hpp"
@@ -16,6 +17,7 @@
 #include "src/net/graph/node.hpp"
 #include "src/net/graph/registry.hpp"
 #include "src/net/graph/selection.hpp"
+#include "src/net/graph/splits.hpp"
 #include "src/net/graph/type_hints.hpp"
 
 namespace infer::internal {
@@ -46,7 +48,8 @@ class Complaints {
       const std::string& name = unread.field->name;
       // A filler that the layer has asked for is read once there are shapes.
       if (name.ends_with("filler") && std::ranges::count(unread.block->asked, name) > 0) continue;
-      Add(type + " field " + name, [&] { return unread.Location() + ": " + unread.Cause(); });
+      Add(fmt::format("{} field {}", type, name),
+          [&] { return unread.Location() + ": " + unread.Cause(); });
       found = true;
     }
     return found;
@@ -102,6 +105,18 @@ bool IsLoss(const LayerSpec& layer) {
 struct Reach {
   std::vector<bool> layers;
   std::map<std::string_view, bool> blobs;  // As their last writers leave them.
+  bool only_losses = true;                 // Of the layers that are unsupported.
+
+  /// For the next layer. A bottom that no layer has made counts as one that cannot be computed.
+  void Add(const LayerSpec& layer, bool supported) {
+    const auto is_computed = [&](const std::string& bottom) {
+      return blobs.contains(bottom) && blobs.at(bottom);
+    };
+    const bool runs = supported && std::ranges::all_of(layer.bottoms, is_computed);
+    only_losses = only_losses && (supported || IsLoss(layer));
+    layers.push_back(runs);
+    for (const std::string& top : layer.tops) blobs[top] = runs;
+  }
 };
 
 /// The fewest blobs that need all the layers that can run. A blob that an unsupported layer
@@ -113,10 +128,11 @@ std::vector<std::string> LastBlobs(const Model& model, const Reach& reach) {
     const LayerSpec& layer = model.layers[i];
     if (!reach.layers[i] || layer.bottoms.empty()) continue;
     bool needed = false;
-    for (auto top = layer.tops.rbegin(); top != layer.tops.rend(); ++top) {
-      const bool can_be_listed = reach.blobs.at(*top) && top->find(',') == std::string::npos;
-      if (can_be_listed && wanted.insert(*top).second) last.push_back(*top);
-      needed = needed || wanted.contains(*top);
+    for (std::size_t t = layer.tops.size(); t-- > 0;) {
+      const std::string& top = layer.tops[t];
+      const bool can_be_listed = reach.blobs.at(top) && top.find(',') == std::string::npos;
+      if (can_be_listed && wanted.insert(top).second) last.push_back(top);
+      needed = needed || wanted.contains(top);
     }
     if (needed) wanted.insert(layer.bottoms.begin(), layer.bottoms.end());
   }
@@ -148,13 +164,35 @@ std::vector<std::string> Offer(const Model& model, const Reach& reach,
   return until;
 }
 
+[[noreturn]] void Refuse(std::vector<std::string> lines, const std::vector<std::string>& until,
+                         bool only_losses) {
+  std::ranges::transform(lines, lines.begin(), Printable);
+  throw UnsupportedLayersError(fmt::format("{}", fmt::join(lines, "\n")), until, only_losses);
+}
+
 }  // namespace
+
+void RejectLayers(const Model& model, const std::map<int, std::string>& causes) {
+  const Model original = WithoutSplits(model);
+  Complaints complaints;
+  Reach reach;
+  for (int i = 0; i < std::ssize(model.layers); ++i) {
+    const LayerSpec& layer = model.layers[i];
+    if (layer.inserted) continue;
+    const auto cause = causes.find(i);
+    if (cause != causes.end())
+      complaints.Add(std::to_string(i), [&] { return layer.location + ": " + cause->second; });
+    reach.Add(original.layers[reach.layers.size()], cause == causes.end());
+  }
+  std::vector<std::string> lines = complaints.Lines(model.origin);
+  const std::vector<std::string> until = Offer(original, reach, lines);
+  Refuse(std::move(lines), until, reach.only_losses);
+}
 
 void RejectUnsupported(const Model& model, const std::vector<LayerFactory>& factories) {
   Complaints complaints;
   const bool net_is_known = !model.fields || !complaints.AddUnknownFields("", *model.fields);
   Reach reach;
-  bool only_losses = net_is_known;
   const LayerSpec* source = nullptr;
   for (std::size_t i = 0; i < model.layers.size(); ++i) {
     const LayerSpec& layer = model.layers[i];
@@ -163,26 +201,21 @@ void RejectUnsupported(const Model& model, const std::vector<LayerFactory>& fact
         layer.bottoms.empty() && !layer.tops.empty()) {
       source = &layer;
     }
-    bool fed = net_is_known;
     for (const std::string& bottom : layer.bottoms) {
-      const auto blob = reach.blobs.find(bottom);
-      fed = fed && blob != reach.blobs.end() && blob->second;
-      if (blob != reach.blobs.end()) continue;
+      if (reach.blobs.contains(bottom)) continue;
       complaints.Add("bottom " + bottom,
                      [&] { return layer.location + ": " + WhyMissing(model, layer, bottom); });
       supported = false;
     }
-    only_losses = only_losses && (supported || IsLoss(layer));
-    reach.layers.push_back(supported && fed);
-    for (const std::string& top : layer.tops) reach.blobs[top] = supported && fed;
+    reach.Add(layer, supported);
   }
 
   std::vector<std::string> lines = complaints.Lines(model.origin);
   if (lines.empty()) return;
   if (source != nullptr) lines.push_back(FeedingAdvice(*source));
+  if (!net_is_known) Refuse(std::move(lines), {}, false);
   const std::vector<std::string> until = Offer(model, reach, lines);
-  std::ranges::transform(lines, lines.begin(), Printable);
-  throw UnsupportedLayersError(fmt::format("{}", fmt::join(lines, "\n")), until, only_losses);
+  Refuse(std::move(lines), until, reach.only_losses);
 }
 
 }  // namespace infer::internal

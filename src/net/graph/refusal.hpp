@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "infer/registry.hpp"
@@ -13,5 +15,9 @@ namespace infer::internal {
 /// those of its layers. The fields of plug-ins are not looked at, since they may read them at any
 /// time.
 void RejectUnsupported(const format::Model& model, const std::vector<LayerFactory>& factories);
+
+/// Throws such an error for the layers with these indices and causes. `model` has its Splits.
+[[noreturn]] void RejectLayers(const format::Model& model,
+                               const std::map<int, std::string>& causes);
 
 }  // namespace infer::internal

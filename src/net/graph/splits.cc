@@ -84,4 +84,18 @@ format::Model InsertSplits(format::Model model) {
   return model;
 }
 
+format::Model WithoutSplits(format::Model model) {
+  std::map<std::string, std::string> sources;
+  for (LayerSpec& layer : model.layers) {
+    for (std::string& bottom : layer.bottoms) {
+      if (const auto source = sources.find(bottom); source != sources.end())
+        bottom = source->second;
+    }
+    if (!layer.inserted) continue;
+    for (const std::string& top : layer.tops) sources[top] = layer.bottoms[0];
+  }
+  std::erase_if(model.layers, [](const LayerSpec& layer) { return layer.inserted; });
+  return model;
+}
+
 }  // namespace infer::internal

@@ -9,4 +9,7 @@ namespace infer::internal {
 /// They cost nothing in the plan, and programs index layers and blobs with them counted.
 format::Model InsertSplits(format::Model model);
 
+/// Undoes that.
+format::Model WithoutSplits(format::Model model);
+
 }  // namespace infer::internal

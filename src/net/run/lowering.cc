@@ -13,7 +13,7 @@ namespace {
 
 using Tensors = std::map<const BlobMemory*, Tensor>;
 
-void LowerLayer(const Node& node, plan::Builder& builder, Tensors& tensors) {
+void LowerLayer(const Node& node, plan::GraphBuilder& builder, Tensors& tensors) {
   std::vector<Tensor> bottoms;
   std::vector<Tensor> tops;
   for (const NamedBlob* bottom : node.bottoms())
@@ -25,7 +25,15 @@ void LowerLayer(const Node& node, plan::Builder& builder, Tensors& tensors) {
   }
   builder.BeginLayer(node.index());
   if (!node.may_alias()) node.layer().Lower(builder, bottoms, tops);
+  CheckLoweredTops(node, builder, tops);
+  for (std::size_t i = 0; i < tops.size(); ++i)
+    tensors[node.tops()[i]->memory] = std::move(tops[i]);
+}
 
+}  // namespace
+
+void CheckLoweredTops(const Node& node, const plan::Builder& builder,
+                      std::span<const Tensor> tops) {
   for (std::size_t i = 0; i < tops.size(); ++i) {
     const NamedBlob& top = *node.tops()[i];
     if (!plan::Builder::IsAssigned(tops[i]))
@@ -35,15 +43,12 @@ void LowerLayer(const Node& node, plan::Builder& builder, Tensors& tensors) {
                               top.name, Dimensions(tops[i].shape()), Dimensions(top.blob.shape())));
     }
     builder.ValueOf(tops[i]);
-    tensors[top.memory] = std::move(tops[i]);
   }
 }
 
-}  // namespace
-
 Lowering LowerLayers(std::span<Node* const> nodes, std::span<const Import> imports,
                      const WeightStore& weights) {
-  plan::Builder builder([&](const Blob& weight) { return weights.constant(weight); });
+  plan::GraphBuilder builder([&](const Blob& weight) { return weights.constant(weight); });
   Tensors tensors;
   for (const auto& [memory, shape, saved] : imports) {
     builder.BeginLayer(memory->owner->maker);

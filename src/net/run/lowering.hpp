@@ -7,7 +7,7 @@
 
 #include "src/net/graph/node.hpp"
 #include "src/net/weights/weight_store.hpp"
-#include "src/plan/builder.hpp"
+#include "src/plan/graph_builder.hpp"
 
 namespace infer::internal {
 
@@ -31,7 +31,7 @@ struct Lowering {
   plan::Graph graph;  // Its inputs are the imports and then the states.
   std::vector<plan::ValueId> inputs;
   std::map<const BlobMemory*, Result> results;
-  std::vector<plan::Builder::State> states;
+  std::vector<plan::GraphBuilder::State> states;
 };
 
 /// The nodes must have been reshaped, and the weights frozen.
@@ -44,5 +44,8 @@ void AddOutput(plan::Graph& graph, plan::ValueId value, int slot, int layer);
 /// Runs a program, and gives a layer's fault that layer's location.
 void RunProgram(plan::Program& program, const plan::Bindings& bindings,
                 std::vector<double>* seconds, const format::Model& model);
+
+/// Throws unless the layer has given each top a tensor of `builder` with that top's shape.
+void CheckLoweredTops(const Node& node, const plan::Builder& builder, std::span<const Tensor> tops);
 
 }  // namespace infer::internal

@@ -100,7 +100,8 @@ void Segment::BindInputs(const Plan& plan) {
       bind_blob(import.memory->storage());
     }
   }
-  for (const plan::Builder::State& state : plan.lowering->states) bind_blob(StorageOf(*state.blob));
+  for (const plan::GraphBuilder::State& state : plan.lowering->states)
+    bind_blob(StorageOf(*state.blob));
 }
 
 void Segment::AnnounceSaves(const Plan& plan) {
@@ -189,7 +190,7 @@ Segment::Plan Segment::NewPlan() const {
     AddOutput(graph, value, static_cast<int>(plan.outputs.size()), layer);
     plan.outputs.push_back(&storage);
   };
-  for (const plan::Builder::State& state : plan.lowering->states)
+  for (const plan::GraphBuilder::State& state : plan.lowering->states)
     fill(StorageOf(*state.blob), state.next, state.layer);
   for (const auto& [memory, demand, filled, saved] : written_) {
     if (filled)
