@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "infer/net.hpp"
+#include "infer/onnx.hpp"
 #include "tools/common/gpu.hpp"
 
 namespace infer::tool {
@@ -15,16 +17,25 @@ struct Flags {
   std::filesystem::path weights;
   NetOptions net;
   cli::GpuList gpus;
-  std::vector<std::string> inputs;   // BLOB=FILE
-  std::vector<std::string> outputs;  // BLOB=FILE
+  std::vector<std::string> inputs;   // [BLOB=]FILE
+  std::vector<std::string> outputs;  // [BLOB=]FILE, or a folder.
+  std::string onnx_file;
+  OnnxOptions onnx;
+  std::vector<std::string> sides;
+  std::optional<double> tolerance;
   int iterations = 50;
   bool json = false;
   bool dot = false;
 };
 
-void Run(const Flags& flags);
+void Run(Flags flags);
 void Time(Flags flags);
 void Inspect(const Flags& flags);
+void Export(const Flags& flags);
+
+/// Returns whether the two sides agree.
+bool Compare(Flags flags);
+
 void DeviceQuery(const Flags& flags);
 
 }  // namespace infer::tool

@@ -1,20 +1,19 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
+#include <vector>
 
 #include "infer/net.hpp"
 #include "tools/infer/commands.hpp"
 
 namespace infer::tool {
 
-/// Cuts "NAME=VALUE" at its first "=".
-std::optional<std::pair<std::string, std::string>> ParseAssignment(std::string_view text);
-
 /// The net of -model, or else the built-in ResNet-50, with -weights and -shape applied. Prints
 /// its warnings.
 Net LoadNet(const Flags& flags);
+
+/// LoadNet, with each input of -input in its file's shape and filled from it. Sets those shapes in
+/// `flags`, and appends the names of the other inputs to `unfilled`.
+Net LoadWithInputs(Flags& flags, std::vector<std::string>& unfilled);
 
 }  // namespace infer::tool

@@ -1,20 +1,21 @@
 #include <string>
 
 #include "tools/common/command_line.hpp"
+#include "tools/common/picture_names.hpp"
+#include "tools/infer/blob_files.hpp"
 #include "tools/infer/commands.hpp"
-#include "tools/infer/loading.hpp"
 
 namespace infer::tool {
 namespace {
 
-/// A flag that takes one BLOB=FILE each time that it is given.
+/// A flag that takes one BLOB=FILE, or just a file, each time that it is given.
 CLI::Option* AddBlobFiles(CLI::App& app, const std::string& name, std::vector<std::string>& values,
                           const std::string& help) {
   return app.add_option(name, values, help)
-      ->type_name("BLOB=FILE")
+      ->type_name("[BLOB=]FILE")
       ->allow_extra_args(false)
       ->check([](const std::string& value) {
-        return ParseAssignment(value) ? "" : "expected BLOB=FILE, not " + value;
+        return IsBlobFile(value) ? "" : "expected BLOB=FILE, FILE.npy or a folder, not " + value;
       });
 }
 
@@ -31,11 +32,19 @@ CLI::Option* AddModel(CLI::App& app, Flags& flags) {
   return model;
 }
 
+std::string NoPicture(const std::string& value) {
+  return cli::HasPictureExtension(value)
+             ? value + " is named as a picture, but would hold a NumPy array; end it in .npy"
+             : "";
+}
+
 void AddRun(CLI::App& parent, Flags& flags) {
   CLI::App& app = *parent.add_subcommand("run", "Run a network on .npy files");
   AddModel(app, flags)->required();
   AddBlobFiles(app, "--input", flags.inputs, "Fill an input, in the file's shape");
-  AddBlobFiles(app, "--output", flags.outputs, "Write any blob, as float32")->required();
+  AddBlobFiles(app, "--output", flags.outputs, "Write any blob as float32, or all into a folder")
+      ->required()
+      ->check(NoPicture);
   cli::AddNetFlags(app, flags.net);
   app.footer(
       "Example:\n  infer run -model deploy.prototxt -weights net.caffemodel "
@@ -63,6 +72,47 @@ void AddInspect(CLI::App& parent, Flags& flags) {
   app.footer("Example:\n  infer inspect -model deploy.prototxt -dot | dot -Tsvg > net.svg");
 }
 
+void AddExport(CLI::App& parent, Flags& flags) {
+  CLI::App& app = *parent.add_subcommand("export", "Write a network as an ONNX model");
+  AddModel(app, flags)->required();
+  app.add_option("--output", flags.onnx_file, "The file to write")
+      ->type_name("FILE.onnx")
+      ->required()
+      ->check(cli::NonEmpty);
+  app.add_flag("--dynamic", flags.onnx.dynamic, "Leave the height and the width open");
+  app.add_flag("--fixed-batch", flags.onnx.fixed_batch, "Do not leave the batch size open");
+  cli::AddShapeFlag(app, flags.net);
+  cli::AddModelFlags(app, flags.net);
+  app.footer(
+      "Example:\n  infer export -model deploy.prototxt -weights net.caffemodel -output net.onnx");
+}
+
+void AddCompare(CLI::App& parent, Flags& flags) {
+  CLI::App& app = *parent.add_subcommand(
+      "compare", "Run one input in two ways, and find the layer where they part");
+  AddModel(app, flags)->required();
+  app.add_option("SIDE", flags.sides,
+                 "What is expected, then what is checked (default: plain plan; one alone is "
+                 "checked against plan). Each is plan, plain, "
+                 "gpu[:N], a precision such as fp16 or gpu:1:fp16, or a folder of .npy files")
+      ->type_name("")
+      ->expected(0, 2)
+      ->check(cli::NonEmpty);
+  AddBlobFiles(app, "--input", flags.inputs,
+               "Fill an input (default: from a folder, or else seeded)");
+  app.add_option("--tolerance", flags.tolerance,
+                 "Of a blob's largest magnitude (default: 1e-4; 2e-2 for tf32 and fp16)")
+      ->type_name("T")
+      ->check(CLI::Range(0.0, 1e30).description(""));
+  app.add_flag("--json", flags.json, "Print one JSON object");
+  cli::AddShapeFlag(app, flags.net);
+  cli::AddModelFlags(app, flags.net);
+  app.footer(
+      "Examples:\n"
+      "  infer compare -model deploy.prototxt -weights net.caffemodel -input x.npy plan gpu\n"
+      "  infer compare -model deploy.prototxt -weights net.caffemodel caffe_dump/ plan");
+}
+
 void AddDeviceQuery(CLI::App& parent, Flags& flags) {
   CLI::App& app =
       *parent.add_subcommand("device_query", "List the GPUs, or say why there are none");
@@ -77,6 +127,8 @@ int Main(int argc, char** argv) {
   AddRun(app, flags);
   AddTime(app, flags);
   AddInspect(app, flags);
+  AddExport(app, flags);
+  AddCompare(app, flags);
   AddDeviceQuery(app, flags);
   app.require_subcommand(0, 1);
   app.footer(
@@ -91,10 +143,14 @@ int Main(int argc, char** argv) {
       Time(flags);
     } else if (app.got_subcommand("inspect")) {
       Inspect(flags);
+    } else if (app.got_subcommand("export")) {
+      Export(flags);
+    } else if (app.got_subcommand("compare")) {
+      return Compare(flags) ? 0 : 1;
     } else if (app.got_subcommand("device_query")) {
       DeviceQuery(flags);
     } else {
-      throw CLI::RequiredError("A command (run, time, inspect or device_query)");
+      throw CLI::RequiredError("A command (run, time, inspect, export, compare or device_query)");
     }
     return 0;
   });

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cctype>
 #include <cstddef>
 #include <deque>
 #include <exception>
@@ -22,11 +21,6 @@ namespace classify {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Includes formats that OpenCV may lack, so that such photos are reported, not passed over.
-constexpr auto kPictureExtensions = std::to_array<std::string_view>(
-    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg",
-     ".jxl",  ".pam", ".pbm", ".pgm",  ".png",  ".pnm",  ".ppm", ".tif", ".tiff", ".webp"});
 
 /// What is directly in a folder and not hidden.
 struct Contents {
@@ -101,12 +95,6 @@ Picture Load(const Source& source, const infer::Classifier& classifier) {
 }
 
 }  // namespace
-
-bool HasPictureExtension(const fs::path& file) {
-  std::string extension = file.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return std::ranges::find(kPictureExtensions, extension) != kPictureExtensions.end();
-}
 
 PictureList ListPictures(std::span<const std::string> arguments, bool recursive) {
   PictureList list;

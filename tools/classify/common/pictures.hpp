@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "infer/classifier.hpp"
+#include "tools/common/picture_names.hpp"
 
 namespace classify {
 
@@ -41,7 +42,7 @@ struct Picture {
   std::vector<std::string> warnings{};
 };
 
-bool HasPictureExtension(const std::filesystem::path& file);
+using infer::cli::HasPictureExtension;
 
 /// Replaces each folder by the pictures directly in it, or if `recursive` anywhere below it, sorted
 /// by name. Hidden files and folders are left out.
