@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import onnx_twin
 from bench.job import Refusal, last_words
 from bench.networks import Call, Network, Shape, label
 
@@ -46,24 +45,32 @@ def run_converter(name: str, command: list[str | Path], product: Path) -> None:
         raise Refusal(f"{name}: {last_words(done.stdout + done.stderr, done.returncode)}")
 
 
-def write_mnn(twin: Path, file: Path) -> None:
-    flags: list[str | Path] = ["-f", "ONNX", "--modelFile", twin, "--MNNModel", file]
+def write_onnx(infer: Path, net: Network, shapes: list[Shape], any_size: bool, file: Path) -> None:
+    command: list[str | Path] = [infer.resolve(), "export", "-output", file, "-fixed-batch"]
+    command += ["-model", net.model, "-weights", net.weights, "-until", ",".join(net.outputs)]
+    for name, shape in zip(net.inputs, shapes, strict=True):
+        command += ["-shape", f"{name}={','.join(map(str, shape))}"]
+    run_converter("infer export", [*command, "-dynamic"] if any_size else command, file)
+
+
+def write_mnn(exported: Path, file: Path) -> None:
+    flags: list[str | Path] = ["-f", "ONNX", "--modelFile", exported, "--MNNModel", file]
     run_converter("mnnconvert", [sys.executable, "-c", MNN_CONVERTER, *flags], file)
 
 
-def write_ncnn(twin: Path, sizes: list[list[Shape]], weights: Path, file: Path) -> None:
+def write_ncnn(exported: Path, sizes: list[list[Shape]], weights: Path, file: Path) -> None:
     """Two sizes tell pnnx which axes vary."""
     pnnx = str(importlib.metadata.distribution("pnnx").locate_file("pnnx/pnnx"))
     flags = ["fp16=0", f"ncnnparam={file}", f"ncnnbin={weights}"]
     flags += [f"{unused}=/dev/null" for unused in ("pnnxparam", "pnnxbin", "pnnxpy", "ncnnpy")]
     for flag, shapes in zip(("inputshape", "inputshape2"), sizes, strict=False):
         flags.append(f"{flag}={','.join(map(str, map(list, shapes)))}".replace(" ", ""))
-    run_converter("pnnx", [pnnx, onnx_twin.mend_for_pnnx(twin), *flags], file)
-    for leftover in twin.parent.glob(f"{twin.stem}.pnnx*"):
+    run_converter("pnnx", [pnnx, exported, *flags], file)
+    for leftover in exported.parent.glob(f"{exported.stem}.pnnx*"):
         leftover.unlink()
 
 
-def convert(net: Network, engine: str, calls: list[Call]) -> Model:
+def convert(net: Network, engine: str, calls: list[Call], programs: Path) -> Model:
     """The model is for the calls' one shape, or for any height and width if they have several."""
     if engine in ("infer", "opencv"):
         outputs = net.outputs.values() if engine == "opencv" else net.outputs
@@ -74,12 +81,17 @@ def convert(net: Network, engine: str, calls: list[Call]) -> Model:
     if engine == "ncnn":  # It takes the pictures of a batch one by one.
         sizes = [[(1, *shape[1:]) for shape in shapes] for shapes in sizes]
     stem = net.folder / ("any_size" if any_size else f"size_{label(sizes[0][0])}")
-    twin = once(stem.with_suffix(".onnx"), lambda f: onnx_twin.write(net, sizes[0], any_size, f))
-    files, inputs = [twin], list(net.inputs)
+    exported = once(
+        stem.with_suffix(".onnx"),
+        lambda f: write_onnx(programs / "infer", net, sizes[0], any_size, f),
+    )
+    files, inputs, results = [exported], list(net.inputs), list(net.outputs)
     if engine == "mnn":
-        files = [once(stem.with_suffix(".mnn"), lambda file: write_mnn(twin, file))]
+        files = [once(stem.with_suffix(".mnn"), lambda file: write_mnn(exported, file))]
     elif engine == "ncnn":
         weights = stem.with_suffix(".bin")
-        graph = once(stem.with_suffix(".param"), lambda f: write_ncnn(twin, sizes, weights, f))
+        graph = once(stem.with_suffix(".param"), lambda f: write_ncnn(exported, sizes, weights, f))
         files, inputs = [graph, weights], [f"in{i}" for i in range(len(inputs))]
-    return Model(files, inputs, [f"out{i}" for i in range(len(net.outputs))])
+        # pnnx numbers the outputs, which the export has sorted by name.
+        results = [f"out{sorted(net.outputs).index(name)}" for name in net.outputs]
+    return Model(files, inputs, results)

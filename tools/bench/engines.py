@@ -7,8 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from bench.caffemodel import Array
-from bench.job import Job
+from bench.job import Array, Job
 
 Forward = Callable[[], Sequence[Any]]
 """Returns each output as something that np.array takes, valid until the next call."""
@@ -69,7 +68,13 @@ class OpenVino(Peer):
 
     def bind(self, feed: dict[str, Array]) -> Forward:
         infer = self.request.infer
-        return lambda: infer(feed, share_inputs=True, share_outputs=True).to_tuple()
+        ports = [self.model.output(name) for name in self.job.outputs]
+
+        def forward() -> list[Any]:
+            results = infer(feed, share_inputs=True, share_outputs=True)
+            return [results[port] for port in ports]
+
+        return forward
 
     def clone(self) -> Self:
         twin = super().clone()

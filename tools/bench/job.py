@@ -16,6 +16,11 @@ it prints a list with each clone's `median_ms` and `mean_ms` of a pass.
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float32]
+
 
 class Refusal(Exception):
     """An engine has no time that counts, for the reason given."""

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.caffemodel import Array
-from bench.job import Refusal, WrongAnswer, last_words
+from bench.job import Array, Refusal, WrongAnswer, last_words
 
 Shape = tuple[int, ...]
 
@@ -49,7 +48,7 @@ class Call:
 class Network:
     """A case cut down to the layers that its compared outputs need, for every engine alike.
 
-    That leaves out SSD's box decoding, which has no form in ONNX.
+    That leaves out SSD's box decoding, which not every peer can run.
     """
 
     def __init__(self, cases: Cases, source: Path, folder: Path) -> None:

@@ -68,7 +68,7 @@ class Runner:
 @contextmanager
 def start(entry: Entry, programs: Path, core: int | None = None) -> Iterator[Runner]:
     engine, net = entry.engine, entry.net
-    model = convert(net, engine, entry.calls)
+    model = convert(net, engine, entry.calls, programs)
     program = [sys.executable, "-m", "bench.worker"]
     with (
         tempfile.TemporaryDirectory() as answers,
