@@ -171,7 +171,7 @@ std::vector<Value> Builder::AddPooling(const Tensor& x, const plan::PoolingWindo
   for (std::size_t i = 0; i < slides.size(); ++i) {
     const Slide& slide = slides[i];
     const int length = x.shape()[2 + i];
-    const int filled = std::min(out[2 + i], (length - 1 + slide.pad) / slide.stride + 1);
+    const int filled = slide.PositionsOver(length - 1, out[2 + i]).end;
     std::int64_t after = std::max<std::int64_t>(slide.pad, Beyond(slide, filled, length));
     if (any_size_) after = windows.overhangs[i];
     if (after >= slide.kernel || (outputs > 1 && filled < out[2 + i]))
