@@ -1,8 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <functional>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -39,7 +38,7 @@ class Engine {
     Wiring& wiring;
 
     ~LayerDestroyer() {
-      std::for_each(wiring.nodes.rbegin(), wiring.nodes.rend(), std::mem_fn(&Node::DestroyLayer));
+      for (Node& node : std::views::reverse(wiring.nodes)) node.DestroyLayer();
     }
   };
 

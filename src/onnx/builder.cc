@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <ranges>
 
 namespace infer::onnx {
 
@@ -101,12 +102,12 @@ Initializer Builder::Stored(const Blob& blob, const Shape& shape) const {
 
 const Initializer* Builder::ConstantBehind(const Tensor& x) const {
   ArrayId array = ValueOf(x);
-  for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
-    if (node->outputs[0] != array) continue;
+  for (const Node& node : std::views::reverse(graph_.nodes)) {
+    if (node.outputs[0] != array) continue;
     const bool changes_nothing =
-        node->type == "Reshape" && graph_.arrays[node->inputs[0]].shape == x.shape();
-    if (!changes_nothing && node->type != "Expand") return nullptr;
-    array = node->inputs[0];
+        node.type == "Reshape" && graph_.arrays[node.inputs[0]].shape == x.shape();
+    if (!changes_nothing && node.type != "Expand") return nullptr;
+    array = node.inputs[0];
   }
   const std::optional<Initializer>& constant = graph_.arrays[array].constant;
   return constant ? &*constant : nullptr;

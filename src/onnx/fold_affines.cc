@@ -16,7 +16,7 @@ std::int64_t IntOf(const Node& node, const std::string& name) {
 }
 
 const Initializer& ConstantOf(const Graph& graph, ArrayId array) {
-  return graph.arrays[array].constant.value();
+  return Known(graph.arrays[array].constant);
 }
 
 /// An "Affine" node, whose scale and bias may have one value for all channels.
@@ -119,14 +119,14 @@ void SpellOut(Graph& graph, const Node& node) {
   };
   const bool scales = !all(affine.scales, 1);
   const bool shifts = !all(affine.biases, 0);
-  const std::size_t rank = graph.arrays[node.outputs[0]].shape.value().size();
+  const std::size_t rank = Known(graph.arrays[node.outputs[0]].shape).size();
   if (affine.is_per_channel() && scales && shifts) {
     // Runtimes have one fast kernel for this, and may fuse an activation into it.
     const auto filled = [&](float value) {
       return Initializer::Of(affine.scales.dims, std::vector(affine.scales.dims[0], value));
     };
-    constexpr float kEpsilon =
-        1.0F / (1 << 16);  // Some refuse less than 1e-5. This and the variance add up to 1.
+    // Some runtimes refuse less than 1e-5. This and the variance add up to 1.
+    constexpr float kEpsilon = 1.0F / (1 << 16);
     Op("BatchNormalization", {y, affine.scales, affine.biases, filled(0), filled(1 - kEpsilon)},
        {{"epsilon", kEpsilon}});
   } else {

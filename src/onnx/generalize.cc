@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -55,7 +56,7 @@ class Generalizer {
   }
 
   static const Shape& ShapeOf(const Graph& trace, ArrayId array) {
-    return trace.arrays[array].shape.value();
+    return Known(trace.arrays[array].shape);
   }
   int Rank(ArrayId array) const { return static_cast<int>(ShapeOf(traces_[0], array).size()); }
 
@@ -222,12 +223,12 @@ void RemoveDeadNodes(Graph& graph) {
   std::vector<bool> read(graph.arrays.size());
   for (const Port& output : graph.outputs) read[output.array] = true;
   std::vector<Node> live;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, [&](ArrayId output) { return read[output]; })) continue;
-    for (const ArrayId input : node->inputs) {
+  for (Node& node : std::views::reverse(graph.nodes)) {
+    if (std::ranges::none_of(node.outputs, [&](ArrayId output) { return read[output]; })) continue;
+    for (const ArrayId input : node.inputs) {
       if (input != kAbsent) read[input] = true;
     }
-    live.push_back(std::move(*node));
+    live.push_back(std::move(node));
   }
   graph.nodes.assign(live.rbegin(), live.rend());
 }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <variant>
@@ -47,6 +48,13 @@ struct Array {
   std::optional<Shape> shape{};
   std::optional<Ints> lengths{};  // What it holds, if that is computed from shapes alone.
 };
+
+/// A field of an Array that a pass relies on.
+template <class T>
+const T& Known(const std::optional<T>& field) {
+  if (!field) throw std::logic_error("the ONNX graph lacks a shape or a constant");
+  return *field;
+}
 
 /// One of ONNX's operators. Until the passes have run, it may also be one of these:
 /// - "Reshape" with one input, whose target is the shape of its output.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -98,8 +99,8 @@ Names::Names(Graph& graph, std::span<const std::string> layers) {
   for (const Port& port : graph.inputs) name(port.array, port.name);
   for (const Port& port : graph.outputs) name(port.array, port.name);
   // From the end, so that of a blob that is written in place the last value has the plain name.
-  for (auto blob = graph.blobs.rbegin(); blob != graph.blobs.rend(); ++blob) {
-    if (made[blob->array]) name(blob->array, blob->name);
+  for (const auto& blob : std::views::reverse(graph.blobs)) {
+    if (made[blob.array]) name(blob.array, blob.name);
   }
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     for (const ArrayId output : graph.nodes[i].outputs) name(output, nodes[i] + "/output");
