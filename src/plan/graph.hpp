@@ -69,6 +69,11 @@ struct Op {
     return std::get_if<P>(&primitive);
   }
 
+  template <class P>
+  const P* as() const {
+    return std::get_if<P>(&primitive);
+  }
+
   bool activates() const { return activation.kind != Activation::Kind::kNone; }
 
   /// For an op that takes over the work of a later one.

@@ -36,13 +36,6 @@ Axes SeamAxes(int axis, const Shape& shape) {
   return axis == 1 ? Axes{} : Axes{axis, static_cast<int>(shape.size())};
 }
 
-/// Takes `count` rows or columns as they are, from `first` on.
-std::vector<Blend> Picks(int count, int first = 0, int step = 1) {
-  std::vector<Blend> picks(count);
-  for (int i = 0; i < count; ++i) picks[i].first = first + i * step;
-  return picks;
-}
-
 /// For each of `length` pixels, those of the `windows` that cover it.
 std::vector<Interval> Covering(const Slide& slide, int windows, int length) {
   std::vector<Interval> covering(length);

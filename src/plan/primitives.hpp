@@ -2,6 +2,7 @@
 
 // The few operations that layers lower into. All work along the channels of channels-last values.
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <functional>
@@ -168,10 +169,23 @@ struct Blend {
   float share = 0;
 };
 
+/// Takes `count` rows or columns as they are, from `first` on.
+inline std::vector<Blend> Picks(int count, int first = 0, int step = 1) {
+  std::vector<Blend> picks(count);
+  for (int i = 0; i < count; ++i) picks[i].first = first + i * step;
+  return picks;
+}
+
 /// Resizes or crops pictures: one Blend for each row and each column of the output.
 struct Resample {
   std::vector<Blend> rows;
   std::vector<Blend> columns;
+
+  /// Whether each output pixel is a copy of an input pixel.
+  bool only_picks() const {
+    const auto copies = [](const Blend& blend) { return blend.share == 0; };
+    return std::ranges::all_of(rows, copies) && std::ranges::all_of(columns, copies);
+  }
 };
 
 /// Values that depend on nothing but shapes. Has no input.
