@@ -42,8 +42,25 @@ inline bool ScaleRows(float* values, int rows, int width, const float* scales) {
   return hn::AllFalse(kTag, hn::IsNaN(poison));
 }
 
+/// The usual Eltwise, without any choice inside its loop.
+HWY_INLINE void WeightedSum(const plan::Eltwise& sum, Source first, Source second, int pixels,
+                            int channels, const Sink& sink) {
+  const Vector of_first = Splat(sum.first_coefficient), of_second = Splat(sum.second_coefficient);
+  for (int pixel = 0; pixel < pixels; ++pixel) {
+    const float *a = first.at(pixel), *b = second.at(pixel);
+    float* to = sink.at(pixel);
+    ForEachVector(channels, [&](int c, auto lanes) HWY_ATTR {
+      lanes.Store(hn::MulAdd(lanes.Load(b + c), of_second, hn::Mul(lanes.Load(a + c), of_first)),
+                  to + c);
+    });
+  }
+}
+
 inline void Eltwise(const plan::Eltwise& eltwise, Source first, Source second, int pixels,
                     int channels, const Sink& sink) {
+  if (eltwise.kind == plan::Eltwise::Kind::kSum &&
+      sink.activation == plan::Activation::Kind::kNone && sink.residual.data == nullptr)
+    return WeightedSum(eltwise, first, second, pixels, channels, sink);
   ForEachValue(pixels, channels, sink, [=](int pixel, int channel, auto lanes) HWY_ATTR {
     const Vector a = lanes.Load(first.at(pixel, channel));
     const Vector b = lanes.Load(second.at(pixel, channel));
