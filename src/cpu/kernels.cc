@@ -3,6 +3,8 @@
 #include "src/cpu/kernels.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>

@@ -29,6 +29,20 @@ TEST(SigmoidAndTanh, SaturateAndKeepNan) {
   Expect("TanH", "", {7}, x, {}, {-1, -1, 0, 0.8, 1, 1, NAN});
 }
 
+TEST(Power, IsAccurateForValuesOfAnySize) {
+  ForEachIsa([] {
+    for (const float power : {0.3F, -0.75F, 1.5F, 3.0F, 4.0F}) {
+      Net net = NewNet(Input("x", {1, 200}) +
+                       Op("Power", "x", "y", fmt::format("power_param {{ power: {} }}", power)));
+      Floats values(200);
+      for (int i = 0; i < 200; ++i) values[i] = std::pow(1.17F, static_cast<float>(i - 100));
+      Set(*net.input_blobs()[0], values);
+      for (float& value : values) value = std::pow(value, power);
+      EXPECT_THAT(Values(*net.Forward()[0]), EachNear(values, 2e-6F)) << power;
+    }
+  });
+}
+
 TEST(Power, ScalesAndShiftsBeforeItRaises) {
   Expect("Power", "power_param { scale: 2 shift: -1 power: 3 }", {2}, {-1, 2}, {}, {-27, 27});
   Expect("Power", "power_param { power: 0.5 }", {2}, {9, -1}, {}, {3, NAN});

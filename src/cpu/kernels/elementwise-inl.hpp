@@ -18,13 +18,23 @@ HWY_INLINE void ForEachValue(int pixels, int channels, const Sink& shared_sink,
   }
 }
 
-inline void Affine(Source in, const float* scale, int pixels, int channels, const Sink& sink) {
+inline void AffineInOnePass(Source in, const float* scale, int pixels, int channels,
+                            const Sink& sink) {
   const float* bias = sink.bias;
   ForEachValue(pixels, channels, sink, [=](int pixel, int channel, auto lanes) HWY_ATTR {
     const Vector x = lanes.Load(in.at(pixel, channel));
     if (scale == nullptr) return x;
     return hn::MulAdd(x, lanes.Load(scale + channel), lanes.Load(bias + channel));
   });
+}
+
+inline void Affine(Source in, const float* scale, int pixels, int channels, const Sink& sink) {
+  if (sink.activation != plan::Activation::Kind::kPower || IsSimpleExponent(sink.parameter))
+    return AffineInOnePass(in, scale, pixels, channels, sink);
+  for (int pixel = 0; pixel < pixels; ++pixel) {
+    AffineInOnePass(in.From(pixel), scale, 1, channels, {sink.at(pixel), sink.stride, sink.bias});
+    RaiseRun(sink.at(pixel), channels, sink.parameter);
+  }
 }
 
 inline bool ScaleRows(float* values, int rows, int width, const float* scales) {
