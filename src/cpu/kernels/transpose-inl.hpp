@@ -15,6 +15,19 @@ HWY_INLINE void Interleave(const float* from, std::ptrdiff_t stride, int count, 
   }
 }
 
+/// The reverse: one run of `count` times kWays values, dealt out into runs that lie `stride` apart.
+template <int kWays>
+HWY_INLINE void Deinterleave(const float* from, int count, float* to, std::ptrdiff_t stride) {
+  for (std::ptrdiff_t next = 0; next < count; next += kLanes) {
+    const std::ptrdiff_t i = std::min<std::ptrdiff_t>(next, count - kLanes);
+    Vector runs[kWays];
+    if constexpr (kWays == 2) hn::LoadInterleaved2(kTag, from + 2 * i, runs[0], runs[1]);
+    if constexpr (kWays == 3) hn::LoadInterleaved3(kTag, from + 3 * i, runs[0], runs[1], runs[2]);
+    INFER_UNROLL
+    for (int way = 0; way < kWays; ++way) WholeVector::Store(runs[way], to + way * stride + i);
+  }
+}
+
 #if HWY_TARGET == HWY_SCALAR
 inline constexpr int kSquare = 1;
 
@@ -41,6 +54,14 @@ HWY_INLINE void TransposeSquare(const float* from, std::ptrdiff_t from_stride, f
 
 HWY_INLINE void TransposeMatrix(Source in, int rows, int columns, float* to,
                                 std::ptrdiff_t to_stride) {
+  if ((rows == 1 && to_stride == 1) || (columns == 1 && in.stride == 1)) {
+    std::copy_n(in.data, std::ptrdiff_t{rows} * columns, to);
+    return;
+  }
+  if (kLanes > 1 && columns == in.stride && rows >= kLanes) {
+    if (columns == 2) return Deinterleave<2>(in.data, rows, to, to_stride);
+    if (columns == 3) return Deinterleave<3>(in.data, rows, to, to_stride);
+  }
   if (rows == to_stride && columns >= kLanes) {
     if (rows == 2) return Interleave<2>(in.data, in.stride, columns, to);
     if (rows == 3) return Interleave<3>(in.data, in.stride, columns, to);
