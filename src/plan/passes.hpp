@@ -12,11 +12,19 @@ void RemoveDeadOps(Graph& graph);
 /// Folds an Affine into the Convolution or the Affine before it.
 void FoldAffines(Graph& graph);
 
+/// Swaps a 1x1 Convolution with the average pooling after it, so that it has fewer pixels to
+/// compute.
+void HoistAverages(Graph& graph);
+
 /// Lets a Convolution add the other operand of the sum that follows it.
 void FuseResiduals(Graph& graph);
 
 /// Moves an activation into the op before it.
 void FuseActivations(Graph& graph);
+
+/// Where all readers of a value take only every second pixel, or third, makes the ops before them
+/// compute just those. In Caffe's ResNets that is a quarter of the work of a stage's last block.
+void PropagateStrides(Graph& graph);
 
 /// Merges each run of element-wise ops that is a function of one value into an Expression.
 void FuseExpressions(Graph& graph);
@@ -33,8 +41,10 @@ std::vector<bool> FindRectified(const Graph& graph);
 inline void Optimize(Graph& graph) {
   RemoveDeadOps(graph);
   FoldAffines(graph);
+  HoistAverages(graph);
   FuseResiduals(graph);
   FuseActivations(graph);
+  PropagateStrides(graph);
 }
 
 }  // namespace infer::plan

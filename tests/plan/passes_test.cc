@@ -25,6 +25,33 @@ TEST(Plan, MergesAffinesThatHaveNoConvolutionBeforeThem) {
               ElementsAre("affine", "1x1"));
 }
 
+TEST(Plan, ComputesOnlyThePixelsThatAStridedReaderTakes) {
+  const std::string block =
+      Conv("x", "a", 16, 1) + Op("Eltwise", "x a", "b") + Conv("b", "y", 16, 1, 0, "stride: 2");
+  const auto multiply_adds = [](const std::string& layers) {
+    double sum = 0;
+    for (const PlanSummary::Step& step : SeededNet(kX + layers).SummarizePlan().steps)
+      sum += step.multiply_adds;
+    return sum / (16 * 16);
+  };
+  EXPECT_EQ(multiply_adds(block), 3 * 3 + 3 * 3);
+  EXPECT_EQ(multiply_adds(block + Op("TanH", "b", "z")), 6 * 6 + 3 * 3);
+}
+
+TEST(Plan, AveragesBeforeAPointwiseConvolutionWhereThatGivesTheSame) {
+  const auto first_method = [](const std::string& between, const std::string& fields) {
+    return MethodsOf(Conv("x", "a", 24, 1) + between +
+                     Op("Pooling", "a", "y", "pooling_param { " + fields + " }"))[0];
+  };
+  EXPECT_THAT(first_method("", "pool: AVE kernel_size: 2 stride: 2"), HasSubstr("pool"));
+  EXPECT_THAT(first_method(Op("BatchNorm", "a", "a"), "pool: AVE kernel_size: 3 stride: 2"),
+              HasSubstr("pool"));
+  EXPECT_EQ(first_method("", "pool: AVE kernel_size: 3 stride: 2 pad: 1"), "1x1");
+  EXPECT_EQ(first_method("", "pool: AVE kernel_size: 1 stride: 3"), "1x1");
+  EXPECT_EQ(first_method("", "pool: MAX kernel_size: 2 stride: 2"), "1x1");
+  EXPECT_EQ(first_method(Op("ReLU", "a", "a"), "pool: AVE kernel_size: 2 stride: 2"), "1x1");
+}
+
 TEST(Plan, MakesOneStepOfEachActivation) {
   for (const char* type : {"ELU", "Exp", "BNLL", "Threshold"})
     EXPECT_THAT(MethodsOf(Op(type, "x", "y")), ElementsAre("activation")) << type;
