@@ -1,6 +1,6 @@
 infer_add_libraries(infer)
 
-file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/*.cc gpu/*.cc gpu/methods/*.cc onnx/*.cc net/*.cc
+file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/*.cc cpu/int8/*.cc gpu/*.cc gpu/methods/*.cc onnx/*.cc net/*.cc
   net/weights/*.cc net/graph/*.cc net/run/*.cc)
 target_sources(infer_objects PRIVATE ${sources})
 
@@ -9,7 +9,7 @@ set_source_files_properties(gpu/module.cc PROPERTIES COMPILE_DEFINITIONS INFER_B
 
 # With every check written out, the unrolled kernels take many times as long to compile.
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  set_property(SOURCE cpu/kernels.cc PROPERTY COMPILE_OPTIONS
+  set_property(SOURCE cpu/kernels.cc cpu/int8/kernels.cc PROPERTY COMPILE_OPTIONS
     -fno-sanitize=undefined,fuzzer-no-link -fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,bounds,float-cast-overflow
     -fno-sanitize-recover=all -fsanitize-address-outline-instrumentation -fno-sanitize-address-use-after-scope)
 endif()

@@ -52,11 +52,12 @@ INFER_API void set_device(int ordinal);
 /// The device that the settings select for the calling thread.
 INFER_API Device current_device();
 
-/// The arithmetic of convolutions and InnerProducts on a GPU. Sums are always kept in fp32.
+/// The arithmetic of convolutions and InnerProducts. Sums always have 32 bits.
 enum class Precision {
   kFp32,  ///< True single precision, as on the CPU.
-  kTf32,  ///< Tensor cores may round the factors to 10 bits of fraction.
-  kFp16,  ///< Weights and inner values are stored in half precision, and must stay below 65504.
+  kTf32,  ///< GPU: tensor cores may round the factors to 10 bits of fraction.
+  kFp16,  ///< GPU: weights and inner values are in half precision, and must stay below 65504.
+  kInt8,  ///< CPU: weights and inner values have 8 bits. Needs `NetOptions::calibration`.
 };
 
 struct GpuInfo {

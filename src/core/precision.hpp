@@ -11,7 +11,7 @@
 
 namespace infer::internal {
 
-inline constexpr std::array<std::string_view, 3> kPrecisionNames = {"fp32", "tf32", "fp16"};
+inline constexpr std::array<std::string_view, 4> kPrecisionNames = {"fp32", "tf32", "fp16", "int8"};
 
 inline std::string_view PrecisionName(Precision precision) {
   return kPrecisionNames.at(static_cast<std::size_t>(precision));

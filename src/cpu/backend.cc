@@ -27,8 +27,7 @@ bool Pipes(const Task& task) {
 class Backend::Program final : public plan::Program {
  public:
   Program(plan::Graph graph, Backend& backend) : backend_(backend) {
-    const Machine machine{*KernelsFor(backend.hardware_.isa), backend.threads(),
-                          backend.hardware_.l2_bytes};
+    const Machine machine = backend.machine();
     const std::vector<bool> rectified = plan::FindRectified(graph);
     plan::FuseExpressions(graph);
     const std::vector<ConvolutionMethod> methods = ChooseMethods(graph, rectified, machine);
@@ -131,6 +130,13 @@ class Backend::Program final : public plan::Program {
 
 std::unique_ptr<plan::Program> Backend::Compile(plan::Graph graph) {
   return std::make_unique<Program>(std::move(graph), *this);
+}
+
+Machine Backend::machine() const { return {hardware_, *KernelsFor(hardware_.isa), threads()}; }
+
+bool Backend::GainsFromInt8(const plan::Convolution& convolution, const plan::Extent& in,
+                            const plan::Extent& out) const {
+  return cpu::GainsFromInt8(convolution, in, out, machine());
 }
 
 std::shared_ptr<void> Backend::Allocate(std::size_t bytes) {

@@ -9,6 +9,8 @@
 
 namespace infer::cpu {
 
+struct Machine;
+
 class Backend final : public plan::Backend {
  public:
   Backend(Hardware hardware, int threads) : hardware_(hardware), pool_(threads) {}
@@ -16,6 +18,8 @@ class Backend final : public plan::Backend {
   Device device() const override { return Device::Cpu(); }
   int threads() const override { return pool_.threads(); }
   std::unique_ptr<plan::Program> Compile(plan::Graph graph) override;
+  bool GainsFromInt8(const plan::Convolution& convolution, const plan::Extent& in,
+                     const plan::Extent& out) const override;
   std::shared_ptr<void> Allocate(std::size_t bytes) override;
   void Trim() override { arena_ = scratch_ = {}; }
   void WritePixels(const plan::PixelBatch& batch, internal::Storage& planes) override;
@@ -29,6 +33,8 @@ class Backend final : public plan::Backend {
 
  private:
   class Program;
+
+  Machine machine() const;
 
   Hardware hardware_;
   internal::ThreadPool pool_;

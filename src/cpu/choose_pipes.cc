@@ -47,10 +47,6 @@ class Chooser {
   const plan::Extent& in(int op) const { return graph_.values[graph_.ops[op].inputs[0]]; }
   const plan::Extent& out(int op) const { return graph_.values[graph_.ops[op].output]; }
 
-  const plan::Convolution* convolution(int op) const {
-    return std::get_if<plan::Convolution>(&graph_.ops[op].primitive);
-  }
-
   bool IsPiped(int op) const {
     return graph_.ops[op].output != plan::kNoValue && piped_[graph_.ops[op].output];
   }
@@ -59,16 +55,19 @@ class Chooser {
   bool RunsByRows(int op) const {
     const plan::Op& own = graph_.ops[op];
     if (own.is<plan::Convolution>()) return methods_[own.output].runs_by_rows();
-    return own.is<plan::Pooling, plan::Affine, plan::Expression, plan::Call>();
+    return own.is<plan::Pooling, plan::Affine, plan::Expression, plan::Call, plan::Quantize,
+                  plan::Int8Convolution>();
   }
 
   /// Whether the weights and the rings of ops `first` to `last` leave some of L2 for what passes.
   bool FitsCache(int first, int last) const {
     double floats = 0;
     for (int op = first; op <= last; ++op) {
-      if (const plan::Convolution* own = convolution(op)) {
+      if (const plan::Convolution* own = graph_.ops[op].convolution()) {
+        const auto* int8 = graph_.ops[op].as<plan::Int8Convolution>();
+        const int outputs = int8 != nullptr ? int8->outputs : out(op).c;
         floats +=
-            1.0 * in(op).c / own->groups * out(op).c * own->window.y.kernel * own->window.x.kernel;
+            1.0 * in(op).c / own->groups * outputs * own->window.y.kernel * own->window.x.kernel;
       }
       if (op > first)
         floats += 1.0 * Reach(graph_.ops[op]).Under(BandRows(out(op))) * in(op).w * in(op).c;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 
 namespace infer::cpu {
 namespace {
@@ -48,23 +49,60 @@ bool SuitsVectorProduct(const plan::Convolution& convolution, const plan::Extent
          sizeof(float) * in.c * out.c > machine.l2_bytes;
 }
 
-/// The Winograd tiles with which a convolution is fastest, or null if it is faster without.
-const WinogradKernels* ChooseWinograd(const plan::Convolution& convolution, const plan::Extent& in,
-                                      const plan::Extent& out, bool rectified,
-                                      const Kernels& kernels) {
+/// The cycles with vectors along the pixels, if that is faster than vectors that are mostly empty.
+std::optional<double> PlanarCycles(const plan::Convolution& convolution, const plan::Extent& in,
+                                   const plan::Extent& out, const Machine& machine) {
+  constexpr double kTransposeCycles = 0.7;  // For each float.
+  constexpr double kCallCycles = 40;
+  constexpr double kStoreCycles = 4;  // Of a vector that is not full.
+  const auto& [y, x] = convolution.window;
+  const int lanes = machine.kernels.lanes;
+  const int outputs = out.c / convolution.groups;
+  if (2 * outputs > lanes || x.pad > in.w || x.stride > out.w + in.w ||
+      (convolution.transposed && x.dilation > 1))
+    return std::nullopt;
+  const double ring = 1.0 * sizeof(float) * std::min<std::int64_t>(y.reach(), in.h) * in.w * in.c;
+  if (ring > 16.0 * machine.l2_bytes) return std::nullopt;
+
+  // The cycles of one row of the coarser side.
+  const plan::Extent& coarse = convolution.transposed ? in : out;
+  const int width = coarse.w;
+  const double finer = 1.0 * y.stride * x.stride;
+  const double read = convolution.transposed ? 1 : finer;
+  const double written = convolution.transposed ? finer : 1;
+  const double taps = 1.0 * in.c * y.kernel * x.kernel;
+  const double across = width * (taps + written * convolution.groups * kStoreCycles);
+  const double along = taps * outputs * CeilDiv(width, lanes) + convolution.groups * kCallCycles +
+                       width * (read * in.c + written * out.c) * kTransposeCycles;
+  return along < across ? std::optional(along * coarse.n * coarse.h) : std::nullopt;
+}
+
+/// The weights of one tap or point, in vectors.
+double WeightVectors(const plan::Convolution& convolution, const plan::Extent& in,
+                     const plan::Extent& out, const Kernels& kernels) {
+  return 1.0 * in.c * CeilDiv(out.c / convolution.groups, kernels.lanes);
+}
+
+struct Estimate {
+  ConvolutionMethod method;
+  double cycles;
+};
+
+/// The faster of the direct method and Winograd's.
+Estimate ChooseProduct(const plan::Convolution& convolution, const plan::Extent& in,
+                       const plan::Extent& out, bool rectified, const Kernels& kernels) {
   const auto& [y, x] = convolution.window;
   const int depth = in.c / convolution.groups;
   const int outputs = out.c / convolution.groups;
-  if (depth == 1 || y.kernel != x.kernel || y.stride > 1 || x.stride > 1) return nullptr;
-
   const double out_vectors = 1.0 * convolution.groups * CeilDiv(outputs, kernels.lanes);
-  const double vectors = depth * out_vectors;  // Of weights, for one tap or point.
+  const double vectors = WeightVectors(convolution, in, out, kernels);
   const double taps = 1.0 * y.kernel * x.kernel;
   const double share = rectified && SuitsSparseProduct(depth, outputs, kernels)
                            ? std::min(1.0, kNonzeros / kernels.sparse.break_even)
                            : 1;
-  double least = Overlapped(share * out.pixels() * taps * vectors, taps * vectors * kernels.lanes);
-  const WinogradKernels* best = nullptr;
+  Estimate best{{Kind::kDirect},
+                Overlapped(share * out.pixels() * taps * vectors, taps * vectors * kernels.lanes)};
+  if (depth == 1 || y.kernel != x.kernel || y.stride > 1 || x.stride > 1) return best;
   for (const WinogradKernels& candidate : kernels.winograd) {
     if (candidate.kernel != x.kernel) continue;
     const double points = candidate.side() * candidate.side();
@@ -73,9 +111,7 @@ const WinogradKernels* ChooseWinograd(const plan::Convolution& convolution, cons
     const double cycles =
         Overlapped(tiles * points * vectors, points * vectors * kernels.lanes) +
         tiles * points * (CeilDiv(in.c, kernels.lanes) + out_vectors) * kTransformCycles;
-    if (cycles >= least) continue;
-    least = cycles;
-    best = &candidate;
+    if (cycles < best.cycles) best = {{Kind::kWinograd, &candidate}, cycles};
   }
   return best;
 }
@@ -84,20 +120,41 @@ ConvolutionMethod ChooseMethod(const plan::Convolution& convolution, const plan:
                                const plan::Extent& out, bool rectified, const Machine& machine) {
   if (SuitsDepthwise(convolution, in, out, machine.kernels))
     return {convolution.transposed ? Kind::kDepthwiseTransposed : Kind::kDepthwise};
-  if (convolution.transposed) return {Kind::kTransposed};
+  const std::optional<double> planar = PlanarCycles(convolution, in, out, machine);
+  if (convolution.transposed) return {planar ? Kind::kPlanar : Kind::kTransposed};
   if (SuitsVectorProduct(convolution, in, out, machine)) return {Kind::kVectorProduct};
-  const WinogradKernels* tiles = ChooseWinograd(convolution, in, out, rectified, machine.kernels);
-  return {tiles != nullptr ? Kind::kWinograd : Kind::kDirect, tiles};
+  const auto [method, cycles] = ChooseProduct(convolution, in, out, rectified, machine.kernels);
+  if (planar && (method.kind == Kind::kDirect || *planar < cycles)) return {Kind::kPlanar};
+  return method;
 }
 
 }  // namespace
 
 Sink ConvolutionSink(const Context& context, const Task& task) {
-  const std::vector<float>& bias = task.as<plan::Convolution>().bias;
+  const std::vector<float>& bias = task.op.convolution()->bias;
   Sink sink = context.sink(task);
   if (!bias.empty()) sink.bias = bias.data();
   if (task.inputs.size() > 1) sink.residual = context.source(task.inputs[1]);
   return sink;
+}
+
+bool GainsFromInt8(const plan::Convolution& convolution, const plan::Extent& in,
+                   const plan::Extent& out, const Machine& machine) {
+  const float speed = machine.int8().speed;
+  const Kind kind = ChooseMethod(convolution, in, out, true, machine).kind;
+  if (kind == Kind::kDepthwise) return speed > 1;
+  if (kind == Kind::kPlanar) return false;
+
+  // In doubt the floats win: their zeros are taken to be skipped, and int8 needs a margin to pay
+  // for the conversions around it.
+  constexpr double kMargin = 1.1;
+  const double floats = ChooseProduct(convolution, in, out, true, machine.kernels).cycles;
+  const int depth = in.c / convolution.groups;
+  const double vectors = WeightVectors(convolution, in, out, machine.kernels) *
+                         convolution.window.y.kernel * convolution.window.x.kernel *
+                         RoundUp(depth, 4) / depth;
+  return kMargin * Overlapped(out.pixels() * vectors / speed, vectors * machine.kernels.lanes / 4) <
+         floats;
 }
 
 bool SuitsSparseProduct(int depth, int outputs, const Kernels& kernels) {
@@ -131,6 +188,8 @@ std::unique_ptr<Step> MakeConvolution(const Task& task) {
       return MakeTransposedConvolution(task);
     case Kind::kDepthwiseTransposed:
       return MakeDepthwiseDeconvolution(task);
+    case Kind::kPlanar:
+      return MakePlanarConvolution(task);
     case Kind::kDirect:
       break;
   }

@@ -16,13 +16,19 @@ std::vector<ConvolutionMethod> ChooseMethods(const plan::Graph& graph,
                                              const std::vector<bool>& rectified,
                                              const Machine& machine);
 
+/// As in plan::Backend.
+bool GainsFromInt8(const plan::Convolution& convolution, const plan::Extent& in,
+                   const plan::Extent& out, const Machine& machine);
+
 /// Whether it can pay to look for zeros in a rectified input of this many channels in a group.
 bool SuitsSparseProduct(int depth, int outputs, const Kernels& kernels);
 
-// These two make a RowStep.
+// These make a RowStep.
+std::unique_ptr<Step> MakeInt8Depthwise(const Task& task);
 std::unique_ptr<Step> MakeDirectConvolution(const Task& task);
 std::unique_ptr<Step> MakeDepthwiseConvolution(const Task& task);
 
+std::unique_ptr<Step> MakePlanarConvolution(const Task& task);
 std::unique_ptr<Step> MakeVectorProduct(const Task& task);
 std::unique_ptr<Step> MakeTransposedConvolution(const Task& task);
 std::unique_ptr<Step> MakeDepthwiseDeconvolution(const Task& task);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <span>
 
 #include "infer/error.hpp"
 #include "src/cpu/kernels.hpp"
@@ -15,6 +16,19 @@ namespace infer::cpu {
 namespace {
 
 constexpr std::array<std::string_view, 5> kNames = {"scalar", "neon", "sse4", "avx2", "avx512"};
+constexpr std::array<std::string_view, 3> kDotProductNames = {"emulated", "native", "amx"};
+
+/// The index of the name that an environment variable holds, or else the last.
+int Cap(const char* variable, std::span<const std::string_view> names) {
+  const char* cap = std::getenv(variable);
+  const auto name =
+      cap == nullptr || *cap == '\0' ? names.end() - 1 : std::ranges::find(names, cap);
+  if (name == names.end()) {
+    throw Error(
+        fmt::format(R"({} is "{}", but must be one of {})", variable, cap, fmt::join(names, ", ")));
+  }
+  return static_cast<int>(name - names.begin());
+}
 
 }  // namespace
 
@@ -30,19 +44,14 @@ std::vector<Isa> AvailableIsas() {
 
 Isa ChooseIsa() {
   std::vector<Isa> available = AvailableIsas();
-  const char* cap = std::getenv("INFER_ISA");
-  if (cap != nullptr && *cap != '\0') {
-    const auto* name = std::ranges::find(kNames, cap);
-    if (name == kNames.end()) {
-      throw Error(
-          fmt::format(R"(INFER_ISA is "{}", but must be one of {})", cap, fmt::join(kNames, ", ")));
-    }
-    std::erase_if(available,
-                  [&](Isa isa) { return static_cast<int>(isa) > name - kNames.begin(); });
-  }
+  const int cap = Cap("INFER_ISA", kNames);
+  std::erase_if(available, [&](Isa isa) { return static_cast<int>(isa) > cap; });
   return available.back();
 }
 
-Hardware Hardware::Detect() { return {ChooseIsa(), os::L2Bytes()}; }
+Hardware Hardware::Detect() {
+  return {ChooseIsa(), os::L2Bytes(),
+          static_cast<DotProduct>(Cap("INFER_DOT_PRODUCT", kDotProductNames))};
+}
 
 }  // namespace infer::cpu

@@ -11,11 +11,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "src/cpu/targets.hpp"
 #include "src/cpu/winograd.hpp"
-
-// Keep the plain-C++ target even where the baseline is higher, and skip those that add nothing.
-#define HWY_COMPILE_ALL_ATTAINABLE
-#define HWY_DISABLED_TARGETS ~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | HWY_NEON | HWY_EMU128 | HWY_SCALAR)
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "src/cpu/kernels.cc"
@@ -37,6 +34,7 @@
 #include "src/cpu/kernels/expression-inl.hpp"
 #include "src/cpu/kernels/masks-inl.hpp"
 #include "src/cpu/kernels/normalize-inl.hpp"
+#include "src/cpu/kernels/planar-inl.hpp"
 #include "src/cpu/kernels/pooling-inl.hpp"
 #include "src/cpu/kernels/sparse-inl.hpp"
 #include "src/cpu/kernels/vector_product-inl.hpp"
@@ -54,8 +52,10 @@ constexpr Kernels kKernels = {
     .vector_product = VectorProduct,
     .scale_rows = ScaleRows,
     .depthwise = Depthwise,
+    .planar = Planar,
     .winograd = kWinogradKernels,
     .max_pool = MaxPool,
+    .max_pool_bytes = MaxPoolBytes,
     .average_pool = AveragePool,
     .affine = Affine,
     .eltwise = Eltwise,

@@ -110,6 +110,24 @@ struct WindowRow {
   Sink sink;
 };
 
+/// One row of results of a few channels, from inputs that have a plane for each channel.
+struct PlanarRow {
+  /// One row of the window.
+  struct Line {
+    const float* in;
+    const float* weights;
+  };
+
+  std::span<const Line> lines;
+  std::ptrdiff_t in_shift;  // These two are added to each line's pointers.
+  std::ptrdiff_t weight_shift;
+  std::span<const std::ptrdiff_t>
+      taps;  // Where each begins in a line. Weights are [taps][outputs].
+  std::span<const std::ptrdiff_t> outputs;  // Where each begins in `out`.
+  int width;                                // Whole vectors.
+  float* out;
+};
+
 /// One row of a Locate's or an Unpool's results, each of which looks at a rectangle of the inputs.
 struct MaskRow {
   Source values;   // The picture's first pixel.
@@ -170,9 +188,15 @@ struct Kernels {
   /// the j-th of a tap's vectors, lane i is the weight from that lane's input to lane i ^ j.
   void (*depthwise)(const WindowRow& row, Source weights, int depth);
 
+  /// With vectors along the pixels.
+  void (*planar)(const PlanarRow& row);
+
   std::span<const WinogradKernels> winograd;
 
   void (*max_pool)(const WindowRow& row);
+
+  /// Takes each float for four unsigned bytes.
+  void (*max_pool_bytes)(const WindowRow& row);
 
   /// `padded_rows` is the window's height with the padding.
   void (*average_pool)(const WindowRow& row, int padded_rows);

@@ -14,7 +14,7 @@ int BandRows(const plan::Extent& out) {
 
 Reach::Reach(const plan::Op& op) {
   plan::Slide slide;
-  if (op.is<plan::Convolution>()) slide = std::get<plan::Convolution>(op.primitive).window.y;
+  if (op.convolution() != nullptr) slide = op.convolution()->window.y;
   if (op.is<plan::Pooling>()) slide = std::get<plan::Pooling>(op.primitive).window.y;
   height = slide.reach();
   stride = slide.stride;

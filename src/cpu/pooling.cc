@@ -13,6 +13,7 @@ class Pooling final : public ChannelwiseStep {
   bool is_max() const { return task().as<plan::Pooling>().kind == plan::Pooling::Kind::kMax; }
 
   void RunRow(const WindowRow& row, int y, int /*first_channel*/) const override {
+    if (in().type == plan::Type::kUint8x4) return kernels().max_pool_bytes(row);
     if (is_max()) return kernels().max_pool(row);
     kernels().average_pool(row, plan::Cover(window().y, y, in().h).padded);
   }

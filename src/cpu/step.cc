@@ -21,6 +21,9 @@ struct MakerOf {
   Maker operator()(const plan::Literal& /*unused*/) const { return MakeLiteral; }
   Maker operator()(const plan::Shuffle& /*unused*/) const { return MakeShuffle; }
   Maker operator()(const plan::Transpose& /*unused*/) const { return MakeTranspose; }
+  Maker operator()(const plan::Quantize& /*unused*/) const { return MakeQuantize; }
+  Maker operator()(const plan::Dequantize& /*unused*/) const { return MakeDequantize; }
+  Maker operator()(const plan::Int8Convolution& /*unused*/) const { return MakeInt8Convolution; }
 
   template <plan::OneOf<plan::Affine, plan::Eltwise> Primitive>
   Maker operator()(const Primitive& /*unused*/) const {
@@ -43,7 +46,7 @@ struct MakerOf {
   }
 
   Maker operator()(const plan::Convert& /*unused*/) const {
-    throw std::logic_error("the CPU has no type but fp32");
+    throw std::logic_error("the CPU has no fp16");
   }
 };
 

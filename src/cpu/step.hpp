@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "src/core/thread_pool.hpp"
+#include "src/cpu/int8/kernels.hpp"
 #include "src/cpu/kernels.hpp"
 #include "src/plan/placed.hpp"
 
@@ -43,10 +44,12 @@ struct Range {
 using plan::Operand;
 
 /// What a program is built for.
-struct Machine {
+struct Machine : Hardware {
   const Kernels& kernels;
   int threads;
-  std::size_t l2_bytes;  // Of one core.
+
+  /// Looked up only when needed, since that may have to ask Linux for AMX.
+  const Int8Kernels& int8() const { return Int8KernelsFor(isa, dot_product); }
 };
 
 /// How a convolution is computed.
@@ -58,6 +61,7 @@ struct ConvolutionMethod {
     kVectorProduct,
     kTransposed,
     kDepthwiseTransposed,
+    kPlanar,
   };
 
   Kind kind = Kind::kDirect;
@@ -158,14 +162,17 @@ std::unique_ptr<Step> MakeCall(const Task& task);
 std::unique_ptr<Step> MakeCell(const Task& task);
 std::unique_ptr<Step> MakeConvolution(const Task& task);
 std::unique_ptr<Step> MakeCopy(const Task& task);
+std::unique_ptr<Step> MakeDequantize(const Task& task);
 std::unique_ptr<Step> MakeElementwise(const Task& task);
 std::unique_ptr<Step> MakeExpression(const Task& task);
 std::unique_ptr<Step> MakeInput(const Task& task);
+std::unique_ptr<Step> MakeInt8Convolution(const Task& task);
 std::unique_ptr<Step> MakeLiteral(const Task& task);
 std::unique_ptr<Step> MakeMaskStep(const Task& task);
 std::unique_ptr<Step> MakeNormalization(const Task& task);
 std::unique_ptr<Step> MakeOutput(const Task& task);
 std::unique_ptr<Step> MakePooling(const Task& task);
+std::unique_ptr<Step> MakeQuantize(const Task& task);
 std::unique_ptr<Step> MakeResample(const Task& task);
 std::unique_ptr<Step> MakeShuffle(const Task& task);
 std::unique_ptr<Step> MakeTranspose(const Task& task);

@@ -4,17 +4,18 @@
 
 namespace infer::cpu {
 
-WindowTable::WindowTable(const Task& task)
-    : window_(task.as<plan::Convolution>().window),
+WindowTable::WindowTable(const Task& task, std::vector<float> padding)
+    : window_(task.op.convolution()->window),
       in_(task.inputs[0]),
       out_(task.output),
-      depth_(in_.c / task.as<plan::Convolution>().groups) {
+      depth_(in_.c / task.op.convolution()->groups) {
   // With few channels, a row of the window, which is contiguous, makes a better run than a pixel.
   constexpr int kFewChannels = 16;
   if (depth_ < kFewChannels && depth_ == in_.placement.stride && window_.x.dilation == 1)
     run_ = window_.x.kernel;
   runs_ = window_.y.kernel * window_.x.kernel / run_;
-  zeros_.resize(static_cast<std::size_t>(in_.c) * run_);
+  padding.resize(in_.c);
+  for (int i = 0; i < run_; ++i) zeros_.insert(zeros_.end(), padding.begin(), padding.end());
 }
 
 std::size_t WindowTable::scratch_size(int pixels) const {

@@ -11,7 +11,8 @@ namespace infer::cpu {
 /// Stands in for im2col: points at the input under each tap of some pixels of a convolution.
 class WindowTable {
  public:
-  explicit WindowTable(const Task& task);
+  /// `padding` is a pixel of the input that stands for zeros, if that is not all zeros.
+  explicit WindowTable(const Task& task, std::vector<float> padding = {});
 
   /// In floats, for a table of so many pixels.
   std::size_t scratch_size(int pixels) const;
@@ -32,9 +33,9 @@ class WindowTable {
   const Operand& in_;
   const Operand& out_;
   int depth_;
-  int run_ = 1;  // The adjacent taps that share an entry.
-  int runs_;     // In a window.
-  std::vector<float> zeros_;
+  int run_ = 1;               // The adjacent taps that share an entry.
+  int runs_;                  // In a window.
+  std::vector<float> zeros_;  // A run of padding.
 };
 
 }  // namespace infer::cpu

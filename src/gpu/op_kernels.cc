@@ -64,7 +64,9 @@ class Translator {
     return {ApplyKernel{out_.size(), out_.c, x(), y()}};
   }
 
-  template <plan::OneOf<plan::Expression, plan::Call> Primitive>
+  template <plan::OneOf<plan::Expression, plan::Call, plan::Quantize, plan::Dequantize,
+                        plan::Int8Convolution>
+                Primitive>
   Kernels operator()(const Primitive& /*primitive*/) const {
     throw std::logic_error("a primitive of the CPU's is in a plan for a GPU");
   }

@@ -96,6 +96,12 @@ class Backend {
 
   virtual std::unique_ptr<Program> Compile(Graph graph) = 0;
 
+  /// Whether a Convolution that could run in 8 bits would be faster so.
+  virtual bool GainsFromInt8(const Convolution& /*convolution*/, const Extent& /*in*/,
+                             const Extent& /*out*/) const {
+    return false;
+  }
+
   /// Memory that programs can use as `saved`.
   virtual std::shared_ptr<void> Allocate(std::size_t bytes) = 0;
 

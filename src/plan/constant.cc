@@ -8,6 +8,7 @@
 #include <mutex>
 #include <utility>
 
+#include "src/core/checksum.hpp"
 #include "src/os/fork.hpp"
 
 namespace infer::plan {
@@ -33,6 +34,11 @@ Constant::Floats Constant::values() {
   if (Floats held = values_.lock()) return held;
   values_ = restored;
   return restored;
+}
+
+std::uint64_t Constant::checksum(std::size_t count) {
+  if (checksum_ == 0) checksum_ = internal::Checksum().Add({values().get(), count}).value();
+  return checksum_;
 }
 
 void Constant::Relocate(Floats copy) {

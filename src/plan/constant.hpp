@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -22,6 +23,9 @@ class Constant {
 
   /// After ReleaseValues, they stay in memory only as long as someone holds them. Thread-safe.
   Floats values();
+
+  /// Of the first `count` values, which are all. Computed once. Thread-safe.
+  std::uint64_t checksum(std::size_t count);
 
   /// Whether more than one Net has ever had it. Thread-safe.
   bool shared() const { return shared_; }
@@ -45,6 +49,7 @@ class Constant {
   };
 
   std::atomic<bool> shared_ = false;
+  std::atomic<std::uint64_t> checksum_ = 0;
   Floats kept_;
   std::weak_ptr<const float> values_;
   std::function<Floats()> restore_;

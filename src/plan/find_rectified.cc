@@ -28,7 +28,7 @@ std::vector<bool> FindRectified(const Graph& graph) {
           op.activation.kind == Activation::Kind::kThreshold;
     } else if (const auto* call = std::get_if<Call>(&op.primitive)) {
       rectified[op.output] = ZeroesNegatives(*call);
-    } else if (!op.is<Convolution, Affine, Softmax>()) {
+    } else if (!op.is<Convolution, Int8Convolution, Affine, Softmax>()) {
       rectified[op.output] =
           std::ranges::any_of(op.inputs, [&](ValueId input) { return rectified[input]; });
     }

@@ -26,7 +26,11 @@ struct Extent {
   bool operator==(const Extent&) const = default;
 };
 
-enum class Type { kFloat32, kFloat16 };
+enum class Type {
+  kFloat32,
+  kFloat16,
+  kUint8x4,  ///< Four channels of 8 bits make one element, so `Extent::c` counts groups of four.
+};
 
 /// An array that one op writes and others read.
 struct Value : Extent {
@@ -45,7 +49,7 @@ struct Op {
   Primitive primitive;
   std::vector<ValueId> inputs{};
   ValueId output = kNoValue;
-  Activation activation{};    // Only for Convolution, Affine and Eltwise.
+  Activation activation{};    // Only for the convolutions, Affine and Eltwise.
   std::vector<int> layers{};  // The net's layers that this op stands for.
 
   /// An op of one input, which counts towards `layer`.
@@ -72,6 +76,11 @@ struct Op {
   template <class P>
   const P* as() const {
     return std::get_if<P>(&primitive);
+  }
+
+  /// That of a Convolution or of an Int8Convolution, or null.
+  const Convolution* convolution() const {
+    return is<Int8Convolution>() ? &as<Int8Convolution>()->convolution : as<Convolution>();
   }
 
   bool activates() const { return activation.kind != Activation::Kind::kNone; }

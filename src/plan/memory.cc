@@ -59,7 +59,7 @@ std::vector<Region> FindRegions(const Graph& graph) {
 /// The inputs that an op reads only at the element that it is about to write.
 std::span<const ValueId> OverwritableInputs(const Op& op, Residuals residuals) {
   if (op.is<Affine, Eltwise, Expression, Call>()) return op.inputs;
-  if (op.is<Convolution>() && residuals == Residuals::kOverwrite)
+  if (op.convolution() != nullptr && residuals == Residuals::kOverwrite)
     return std::span(op.inputs).subspan(1);
   return {};
 }

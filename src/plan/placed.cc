@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/plan/int8.hpp"
+
 namespace infer::plan {
 
 std::vector<PlacedOp::Move> PlacedOp::Moves() const {
@@ -25,11 +27,13 @@ std::vector<PlacedOp::Move> PlacedOp::Moves() const {
 
 PlanSummary::Step PlacedOp::Summary(std::string method) const {
   PlanSummary::Step summary{std::move(method), op.layers};
-  if (const auto* convolution = std::get_if<Convolution>(&op.primitive)) {
-    const Extent& coarse = convolution->transposed ? inputs[0] : output;
-    const int depth = (convolution->transposed ? output : inputs[0]).c / convolution->groups;
-    const Window& window = convolution->window;
-    summary.multiply_adds = 1.0 * coarse.size() * depth * window.y.kernel * window.x.kernel;
+  if (const Convolution* convolution = op.convolution()) {
+    const auto* int8 = op.as<Int8Convolution>();
+    const double pairs = int8 != nullptr ? 1.0 * int8->input->channels() * int8->outputs
+                                         : 1.0 * inputs[0].c * output.c;
+    const int pixels = (convolution->transposed ? inputs[0] : output).pixels();
+    const auto& [y, x] = convolution->window;
+    summary.multiply_adds = pairs / convolution->groups * pixels * y.kernel * x.kernel;
   }
   return summary;
 }

@@ -213,12 +213,35 @@ struct Convert {};
 /// Swaps the pixels and the channels of each picture.
 struct Transpose {};
 
+// The primitives of int8, which only the CPU has. See int8.hpp.
+
+struct Encoding;
+
+/// From floats to 8 bits, through `before`.
+struct Quantize {
+  std::shared_ptr<const Encoding> encoding;
+  Affine before{};
+};
+
+struct Dequantize {
+  std::shared_ptr<const Encoding> encoding;
+};
+
+/// A Convolution whose products are of 8-bit integers, and whose sums are exact.
+struct Int8Convolution {
+  Convolution convolution;
+  int outputs;  // Channels.
+  std::shared_ptr<const Encoding> input;
+  std::shared_ptr<const Encoding> residual{};  // These two are null for floats.
+  std::shared_ptr<const Encoding> output{};
+};
+
 template <class T, class... Types>
 concept OneOf = (std::same_as<T, Types> || ...);
 
-using Primitive =
-    std::variant<Input, Save, Restore, Output, Convolution, Affine, Eltwise, Expression, Call,
-                 Pooling, Locate, Scatter, Unpool, Cell, Lrn, Softmax, Normalize, Resample, Literal,
-                 Concat, Slice, Shuffle, View, Convert, Transpose>;
+using Primitive = std::variant<Input, Save, Restore, Output, Convolution, Affine, Eltwise,
+                               Expression, Call, Pooling, Locate, Scatter, Unpool, Cell, Lrn,
+                               Softmax, Normalize, Resample, Literal, Concat, Slice, Shuffle, View,
+                               Convert, Transpose, Quantize, Dequantize, Int8Convolution>;
 
 }  // namespace infer::plan

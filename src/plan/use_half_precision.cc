@@ -10,11 +10,7 @@ namespace {
 
 /// Whether the op only rearranges its inputs' values.
 bool OnlyMoves(const Op& op) {
-  if (const auto* resample = std::get_if<Resample>(&op.primitive)) {
-    const auto copies = [](const Blend& blend) { return blend.share == 0; };
-    return std::ranges::all_of(resample->rows, copies) &&
-           std::ranges::all_of(resample->columns, copies);
-  }
+  if (const auto* resample = op.as<Resample>()) return resample->only_picks();
   return op.is<Concat, Slice, Shuffle, View, Transpose, Save>();
 }
 

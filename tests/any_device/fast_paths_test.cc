@@ -92,6 +92,41 @@ TEST(FastPath, DepthwiseConvolution) {
               Reaches({"depthwise"}));
 }
 
+TEST(FastPath, FewOutputsInAGroup) {
+  const auto write = [](Dice& dice) {
+    const char* type = dice.Pick({"Convolution", "Deconvolution"});
+    const int groups = dice.Pick({1, 1, 2, 7});
+    const Shape kernel = {dice.Between(1, 5), dice.Between(1, 6)};
+    const Shape dilation = {dice.Pick({1, 1, 2}), dice.Pick({1, 1, 1, 3})};
+    const Shape input = {dice.Between(1, 2), groups * dice.Between(1, 5),
+                         kernel[0] * dilation[0] + dice.Between(4, 8), dice.Between(18, 90)};
+    const Shape moves = {dice.Between(1, 3), dice.Pick({1, 1, 2, 3, 4}), dice.Between(0, 2),
+                         dice.Between(0, 5)};
+    const int outputs = groups * dice.Between(1, 4);
+    return ConvolutionNet(
+        dice, input, outputs,
+        fmt::format(
+            "group: {} kernel_size: [{}, {}] dilation: [{}, {}] stride: [{}, {}] pad: [{}, {}]",
+            groups, kernel[0], kernel[1], dilation[0], dilation[1], moves[0], moves[1], moves[2],
+            moves[3]),
+        type);
+  };
+  EXPECT_THAT(CheckRandomNets(120, write), Reaches({"planar", "planar deconvolution"}));
+}
+
+TEST(FastPath, StridesMoveUpThroughAResidualBlock) {
+  CheckRandomNets(30, [](Dice& dice) {
+    const Shape input = RandomShape(dice);
+    const int stride = dice.Between(2, 3);
+    const auto reader = [&](const char* top, int own_stride) {
+      return Conv("sum", top, 8, 1, 0, fmt::format("stride: {}", own_stride));
+    };
+    return Input("x", input) + Conv("x", "a", 12, 3, 1) + Op("ReLU", "a", "a") +
+           Conv("a", "b", input[1], 1) + Op("Eltwise", "x b", "sum") + Op("ReLU", "sum", "sum") +
+           reader("y", stride) + reader("z", dice.Pick({stride, stride, 1}));
+  });
+}
+
 TEST(FastPath, NarrowGroups) {
   EXPECT_THAT(
       CheckRandomNets(80,

@@ -32,6 +32,23 @@ struct MaxFold {
   static HWY_INLINE Vector Finish(Vector result) { return result; }
 };
 
+struct ByteMaxFold {
+  static constexpr float kStart = 0;
+
+  static HWY_INLINE Vector Step(Vector x, Vector so_far) {
+#if HWY_TARGET == HWY_SCALAR
+    using Bytes = std::array<std::uint8_t, 4>;
+    auto bytes = std::bit_cast<Bytes>(x.raw);
+    for (int i = 0; i < 4; ++i) bytes[i] = std::max(bytes[i], std::bit_cast<Bytes>(so_far.raw)[i]);
+    return Splat(std::bit_cast<float>(bytes));
+#else
+    const hn::Repartition<std::uint8_t, Tag> bytes;
+    return hn::BitCast(kTag, hn::Max(hn::BitCast(bytes, x), hn::BitCast(bytes, so_far)));
+#endif
+  }
+  static HWY_INLINE Vector Finish(Vector result) { return result; }
+};
+
 struct AverageFold {
   static constexpr float kStart = 0;
   float share;
@@ -97,6 +114,10 @@ HWY_INLINE void PoolRow(const WindowRow& row, const FoldFor& fold_for) {
 
 inline void MaxPool(const WindowRow& row) {
   PoolRow(row, [](std::ptrdiff_t /*columns*/) { return MaxFold{}; });
+}
+
+inline void MaxPoolBytes(const WindowRow& row) {
+  PoolRow(row, [](std::ptrdiff_t /*columns*/) { return ByteMaxFold{}; });
 }
 
 inline void AveragePool(const WindowRow& row, int padded_rows) {
