@@ -4,6 +4,7 @@
 // <infer/classifier.hpp>.
 
 #include "infer/blob.hpp"
+#include "infer/calibrator.hpp"
 #include "infer/device.hpp"
 #include "infer/error.hpp"
 #include "infer/io.hpp"

@@ -38,7 +38,7 @@ struct NetOptions {
   /// Run the plain layers one by one instead of the optimised plan. Slow: for checking. CPU only.
   bool reference = false;
 
-  /// On a GPU. The CPU always computes in fp32.
+  /// The CPU computes in fp32 unless this is kInt8, which in turn is an error on a GPU.
   Precision precision = Precision::kFp32;
 
   /// The most scratch memory, in bytes, that a convolution may take on a GPU.
@@ -70,6 +70,9 @@ struct NetOptions {
   /// shapes and the weights given to the constructor decide, and `Net::warnings` says what was
   /// chosen.
   std::string fork{};
+
+  /// For `Precision::kInt8`: the file that a Calibrator wrote for this model and these weights.
+  std::filesystem::path calibration{};
 };
 
 /// A batch of 8-bit pictures, and how they become a network's input: `(pixel - mean) * scale`.

@@ -4,6 +4,7 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 #include <utility>
 
@@ -19,6 +20,32 @@ Wiring Wire(const format::Model& model, const std::vector<LayerFactory>& factori
             Runtime& runtime) {
   const Runtime::Scope scope(runtime);
   return {model, factories, runtime.options().input_shapes, ForkNamed(runtime.options().fork).id};
+}
+
+Quantization::Layers Int8Layers() {
+  const char* variable = std::getenv("INFER_INT8_LAYERS");
+  const std::string name = variable != nullptr ? variable : "";
+  if (name == "all") return Quantization::Layers::kAll;
+  if (name.empty() || name == "faster") return Quantization::Layers::kThoseThatGain;
+  throw Error("INFER_INT8_LAYERS is \"" + name + "\", but must be faster or all");
+}
+
+/// A clone takes its original's calibration, whatever has become of the file.
+std::optional<Quantization> QuantizationFor(const NetOptions& options, const Engine* original) {
+  if (options.precision != Precision::kInt8) {
+    if (options.calibration.empty()) return std::nullopt;
+    throw Error("a calibration is only for int8; add -precision int8 (NetOptions::precision)");
+  }
+  if (options.reference) throw Error("int8 was requested, but the reference layers are only fp32");
+  if (options.calibration.empty()) {
+    throw Error(
+        "int8 needs -calibration FILE (NetOptions::calibration), which `infer calibrate` makes");
+  }
+  if (original != nullptr && original->runner.quantization())
+    return Quantization(original->runner.quantization()->calibration(), Int8Layers());
+  return Quantization(
+      std::make_shared<format::Calibration>(format::ReadCalibration(options.calibration)),
+      Int8Layers());
 }
 
 /// Sharing weights updates their source, which several threads may be cloning.
@@ -49,6 +76,7 @@ Engine::Engine(std::shared_ptr<const format::Model> with_splits,
     }
     wiring.first_by_name.at(name)->blob.Reshape(shape);
   }
+  runner.set_quantization(QuantizationFor(options, original));
   runner.Reshape();
   if (original != nullptr) warnings = original->warnings;
   VLOG(1) << model->origin << ": " << wiring.nodes.size() << " layers, on "

@@ -63,6 +63,10 @@ Net internal::CloneForCheck(const Net& net, bool reference) {
   NetOptions options = EngineOf(net).runtime.options();
   options.reference = reference;
   options.device = reference ? Device::Cpu() : net.device();
+  if (reference) {
+    options.precision = Precision::kFp32;
+    options.calibration.clear();
+  }
   Net clone = CloneNet(net, options);
   for (std::size_t i = 0; i < net.input_blobs().size(); ++i) {
     std::ranges::copy(net.input_blobs()[i]->cpu_span(), clone.input_blobs()[i]->mutable_cpu_data());

@@ -152,10 +152,10 @@ bool Classifier::State::IsOwnResult(const Features& found, std::span<const cv::M
                                     const std::string& name) {
   const Features alone = Forward(fitted.last(1), name)[0];
   if (NearlyEqual(found, alone)) return true;
-  // In tf32 and fp16, the rounding of another batch size differs by far more. A batch of the same
-  // size, with only this picture in it, rounds alike.
+  // In tf32, fp16 and int8, the rounding of another batch size differs by far more. A batch of the
+  // same size, with only this picture in it, rounds alike.
   constexpr float kReducedPrecision = 5e-2F;
-  return net.device().is_gpu() && NearlyEqual(found, alone, kReducedPrecision) &&
+  return NearlyEqual(found, alone, kReducedPrecision) &&
          NearlyEqual(found, Forward(std::vector(fitted.size(), fitted.back()), name).back());
 }
 

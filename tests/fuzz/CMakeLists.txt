@@ -21,6 +21,7 @@ endfunction()
 
 add_fuzzer(array array)
 add_fuzzer(caffemodel caffemodel)
+add_fuzzer(calibration calibration)
 add_fuzzer(net net $<$<BOOL:${INFER_FUZZ}>:net_mutator.cc>)
 add_fuzzer(prototxt net)
 if(INFER_VISION)

@@ -7,6 +7,7 @@
 #include "src/core/errors.hpp"
 #include "src/core/shape.hpp"
 #include "src/plan/faults.hpp"
+#include "src/plan/passes.hpp"
 
 namespace infer::internal {
 namespace {
@@ -67,6 +68,10 @@ Lowering LowerLayers(std::span<Node* const> nodes, std::span<const Import> impor
     if (op.is<plan::Input, plan::Restore>()) lowering.inputs.push_back(op.output);
   }
   return lowering;
+}
+
+void Lowering::Optimize(plan::Graph& copy) const {
+  int8 ? plan::OptimizeForInt8(copy, *int8) : plan::Optimize(copy);
 }
 
 void AddOutput(plan::Graph& graph, plan::ValueId value, int slot, int layer) {

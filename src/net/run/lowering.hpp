@@ -8,6 +8,7 @@
 #include "src/net/graph/node.hpp"
 #include "src/net/weights/weight_store.hpp"
 #include "src/plan/graph_builder.hpp"
+#include "src/plan/int8.hpp"
 
 namespace infer::internal {
 
@@ -32,6 +33,10 @@ struct Lowering {
   std::vector<plan::ValueId> inputs;
   std::map<const BlobMemory*, Result> results;
   std::vector<plan::GraphBuilder::State> states;
+  std::optional<plan::Int8Setting> int8{};
+
+  /// Runs the passes on a copy of the graph that has been given its Outputs and Saves.
+  void Optimize(plan::Graph& copy) const;
 };
 
 /// The nodes must have been reshaped, and the weights frozen.

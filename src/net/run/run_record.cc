@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/plan/passes.hpp"
-
 namespace infer::internal {
 
 bool RunRecord::has_inputs() const { return std::ranges::all_of(inputs, &SavedCopy::is_intact); }
@@ -25,7 +23,7 @@ void RunRecord::Recompute(std::span<const Target> targets, const format::Model& 
               memory->owner->maker);
     outputs.push_back(storage);
   }
-  plan::Optimize(graph);
+  lowering->Optimize(graph);
   const std::unique_ptr<plan::Program> program = backend->Compile(std::move(graph));
   program->Prepare();
   RunProgram(*program, {sources, outputs}, nullptr, model);

@@ -29,7 +29,16 @@ void Runner::Update(Schedule& schedule) {
   }
   if (runtime_.options().reference) return;
   const unsigned version = weights_.Freeze();
-  if (std::exchange(planned_weights_, version) == version) return;
+  if (std::exchange(planned_weights_, version) != version) DropPlans();
+  if (quantization_) quantization_->Bind(model_, wiring_, weights_, version);
+}
+
+void Runner::set_quantization(std::optional<Quantization> quantization) {
+  quantization_ = std::move(quantization);
+  DropPlans();
+}
+
+void Runner::DropPlans() {
   for (const Schedule* each : {&whole_, &partial_}) {
     for (const Stage& stage : each->stages) {
       if (stage.segment) stage.segment->DropPlans();
@@ -47,8 +56,9 @@ void Runner::FormStages(Schedule& schedule) {
     if (run.empty()) return;
     if (schedule.partial) std::ranges::fill(demands, Demand{.filled = true});
     std::ranges::reverse(run);
-    stages.push_back({std::make_unique<Segment>(std::exchange(run, {}), demands,
-                                                RunContext{model_, weights_, runtime_, blobs_})});
+    stages.push_back(
+        {std::make_unique<Segment>(std::exchange(run, {}), demands,
+                                   RunContext{model_, weights_, runtime_, blobs_, quantization_})});
   };
   for (std::size_t i = schedule.end; i-- > schedule.first;) {
     Node& node = wiring_.nodes[i];

@@ -28,6 +28,10 @@ class Runner {
 
   const BlobTracker& blobs() const { return blobs_; }
 
+  /// Runs in int8 from now on, or with nothing, in floats.
+  void set_quantization(std::optional<Quantization> quantization);
+  const std::optional<Quantization>& quantization() const { return quantization_; }
+
  private:
   struct Stage {
     std::unique_ptr<Segment> segment;
@@ -46,6 +50,7 @@ class Runner {
   /// Brings the schedule up to date with the selected device and with the weights.
   void Update(Schedule& schedule);
   void FormStages(Schedule& schedule);
+  void DropPlans();
 
   /// Calls `visit(stage)` for each stage of a whole Forward, without running any.
   template <class Visit>
@@ -59,6 +64,7 @@ class Runner {
   WeightStore& weights_;
   Runtime& runtime_;
   BlobTracker blobs_;
+  std::optional<Quantization> quantization_;
   Schedule whole_;
   Schedule partial_;  // Of the last ForwardFromTo.
   unsigned planned_weights_ = 0;

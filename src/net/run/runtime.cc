@@ -44,6 +44,10 @@ Device Runtime::device() const { return SelectedDevice(options_.device, backend_
 
 void Runtime::Select() {
   const Device wanted = device();
+  if (wanted.is_gpu() && options_.precision == Precision::kInt8) {
+    throw Error(wanted.name() +
+                " was requested, but int8 runs only on the CPU. On a GPU, fp16 is the fastest");
+  }
   if (wanted.is_gpu() && options_.reference) {
     RequireVisibleGpu(wanted.ordinal());
     throw Error(wanted.name() + " was requested, but the reference layers run only on the CPU");

@@ -4,8 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "src/plan/passes.hpp"
-
 namespace infer::internal {
 namespace {
 
@@ -159,6 +157,28 @@ Segment::Plan* Segment::CurrentPlan() {
   return &plans_.front();
 }
 
+plan::Int8Setting Segment::Int8SettingFor(const Lowering& lowering) const {
+  const Quantization& quantization = *context_.quantization;
+  plan::Int8Setting setting{.ranges = {lowering.graph.values.size(), nullptr},
+                            .results = {},
+                            .wants = quantization.Chooser(*saved_->backend)};
+  const auto note_ranges = [&](const BlobMemory& memory, plan::ValueId value, int before_layer) {
+    if (auto ranges = quantization.RangesOf(memory, before_layer, lowering.graph.values[value]))
+      setting.ranges[value] = std::move(ranges);
+  };
+  for (std::size_t i = 0; i < imports_.size(); ++i)
+    note_ranges(*imports_[i].memory, lowering.inputs[i], nodes_.front()->index());
+  for (const auto& [memory, demand, filled, saved] : written_) {
+    const plan::ValueId value = lowering.results.at(memory).value;
+    note_ranges(*memory, value, nodes_.back()->index() + 1);
+    if (demand.filled || demand.saved || (demand.final && memory->is_output))
+      setting.results.push_back(value);
+  }
+  for (const plan::GraphBuilder::State& state : lowering.states)
+    setting.results.push_back(state.next);
+  return setting;
+}
+
 Segment::Plan Segment::NewPlan() const {
   Plan plan{{}, saved_->backend->threads(), nullptr};
   for (const Port& port : imports_) {
@@ -169,7 +189,9 @@ Segment::Plan Segment::NewPlan() const {
   }
   {
     const Runtime::Scope scope(context_.runtime, Actor::kLowering);
-    plan.lowering = std::make_shared<Lowering>(LowerLayers(nodes_, plan.imports, context_.weights));
+    Lowering lowering = LowerLayers(nodes_, plan.imports, context_.weights);
+    if (context_.quantization) lowering.int8 = Int8SettingFor(lowering);
+    plan.lowering = std::make_shared<Lowering>(std::move(lowering));
   }
 
   plan::Graph graph = plan.lowering->graph;
@@ -197,7 +219,7 @@ Segment::Plan Segment::NewPlan() const {
       fill(memory->storage(), plan.lowering->results.at(memory).value, memory->owner->maker);
   }
 
-  plan::Optimize(graph);
+  plan.lowering->Optimize(graph);
   plan.program = saved_->backend->Compile(std::move(graph));
   for (const auto& [memory, value] : saves)
     plan.saves.emplace_back(memory, plan.program->saved(value));

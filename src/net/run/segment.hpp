@@ -6,6 +6,7 @@
 
 #include "src/net/run/blob_tracker.hpp"
 #include "src/net/run/lowering.hpp"
+#include "src/net/run/quantization.hpp"
 
 namespace infer::internal {
 
@@ -15,6 +16,7 @@ struct RunContext {
   const WeightStore& weights;
   Runtime& runtime;
   BlobTracker& blobs;
+  const std::optional<Quantization>& quantization;
 };
 
 /// Who needs the values that a blob has at some point of a run.
@@ -76,6 +78,7 @@ class Segment {
   bool Fits(const Plan& plan) const;
   Plan* CurrentPlan();
   Plan NewPlan() const;
+  plan::Int8Setting Int8SettingFor(const Lowering& lowering) const;
   void Execute(Plan& plan, std::vector<double>* seconds, plan::Cancellation cancellation);
   void BindInputs(const Plan& plan);
 
