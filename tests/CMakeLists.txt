@@ -28,7 +28,8 @@ gtest_discover_tests(infer_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS engine
 
 # Only what exercises the kernels, for a slow emulator.
 add_executable(kernel_test EXCLUDE_FROM_ALL any_device/fast_paths_test.cc any_device/masks_test.cc
-  any_device/recurrent_plan_test.cc cpu/isa_test.cc cpu/kernels_test.cc cpu/pipeline_test.cc cpu/sparse_test.cc)
+  any_device/recurrent_plan_test.cc cpu/int8_kernels_test.cc cpu/isa_test.cc cpu/kernels_test.cc
+  cpu/pipeline_test.cc cpu/sparse_test.cc)
 target_link_libraries(kernel_test PRIVATE test_support)
 set_target_properties(kernel_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_custom_target(test_kernels kernel_test USES_TERMINAL)

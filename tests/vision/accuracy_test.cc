@@ -1,7 +1,9 @@
 #include <zlib.h>
 
+#include <cstdlib>
 #include <iostream>
 
+#include "infer/calibrator.hpp"
 #include "tests/vision/support.hpp"
 
 namespace infer::vision_test {
@@ -21,25 +23,61 @@ std::vector<unsigned char> ReadIdx(const std::string& name, int header, int size
   return bytes;
 }
 
-TEST(EmbeddedModel, IsRightOnNineTenthsOfTheTestSet) {
-  auto pixels = ReadIdx("t10k-images-idx3-ubyte.gz", 16, kPictures * kSide * kSide);
-  const auto classes = ReadIdx("t10k-labels-idx1-ubyte.gz", 8, kPictures);
-  if (pixels.empty() || classes.empty())
-    GTEST_SKIP() << "install dataset-fashion-mnist to run this";
+std::vector<cv::Mat> ReadPictures(const std::string& name, int count) {
+  std::vector<unsigned char> pixels = ReadIdx(name, 16, count * kSide * kSide);
+  std::vector<cv::Mat> pictures;
+  for (std::size_t first = 0; first < pixels.size(); first += std::size_t{kSide} * kSide)
+    pictures.push_back(cv::Mat(kSide, kSide, CV_8U, &pixels[first]).clone());
+  return pictures;
+}
 
-  const cv::Mat all(kPictures * kSide, kSide, CV_8U, pixels.data());
-  std::vector<cv::Mat> pictures(kPictures);
-  for (int i = 0; i < kPictures; ++i) pictures[i] = all.rowRange(i * kSide, (i + 1) * kSide);
+class EmbeddedModel : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (pictures_.empty() || classes_.empty())
+      GTEST_SKIP() << "install dataset-fashion-mnist to run this";
+  }
 
-  const std::string model = Fashion("deploy.prototxt");
-  Classifier classifier(Net(model, Fashion("weights.caffemodel")), ReadSidecars(model));
-  const auto rankings = classifier.ClassifyBatch(pictures, 1);
-  int right = 0;
-  for (int i = 0; i < kPictures; ++i) right += rankings.at(i)[0].index == classes[i] ? 1 : 0;
+  static Classifier Load(const NetOptions& options = {}) {
+    const std::string model = Fashion("deploy.prototxt");
+    return Classifier(Net(model, Fashion("weights.caffemodel"), options), ReadSidecars(model));
+  }
 
-  std::cout << right << " of " << kPictures << " are right\n";
-  EXPECT_GE(right, kPictures * 9 / 10);
-  EXPECT_GT(classifier.batch_size(), 1) << "rounding was taken for pictures that affect each other";
+  int CountRight(Classifier& classifier) const {
+    const auto rankings = classifier.ClassifyBatch(pictures_, 1);
+    int right = 0;
+    for (int i = 0; i < kPictures; ++i) right += rankings.at(i)[0].index == classes_[i] ? 1 : 0;
+    std::cout << right << " of " << kPictures << " are right\n";
+    EXPECT_GT(classifier.batch_size(), 1)
+        << "rounding was taken for pictures that affect each other";
+    return right;
+  }
+
+  std::vector<cv::Mat> pictures_ = ReadPictures("t10k-images-idx3-ubyte.gz", kPictures);
+  std::vector<unsigned char> classes_ = ReadIdx("t10k-labels-idx1-ubyte.gz", 8, kPictures);
+};
+
+TEST_F(EmbeddedModel, IsRightOnNineTenthsOfTheTestSet) {
+  Classifier classifier = Load();
+  EXPECT_GE(CountRight(classifier), kPictures * 9 / 10);
+}
+
+TEST_F(EmbeddedModel, LosesAtMostHalfAPointInInt8) {
+  Classifier fp32 = Load();
+  Calibrator calibrator(fp32.net());
+  for (const cv::Mat& picture : ReadPictures("train-images-idx3-ubyte.gz", 256)) {
+    fp32.Classify(picture);
+    calibrator.Add(fp32.net());
+  }
+  const Scratch scratch;
+  const CalibrationReport report = calibrator.Save(scratch.Path("ranges"));
+  std::cout << report.Describe() << '\n';
+  EXPECT_FALSE(report.int8_layers.empty());
+  setenv("INFER_INT8_LAYERS", "all", 1);  // Whether or not they gain on this machine.
+  Classifier int8 = Load({.precision = Precision::kInt8, .calibration = scratch.Path("ranges")});
+  unsetenv("INFER_INT8_LAYERS");
+  const int right = CountRight(fp32);
+  EXPECT_GE(CountRight(int8), right - kPictures / 200);
 }
 
 }  // namespace

@@ -40,6 +40,19 @@ TEST_F(Classify, PrintsCaffesLinesAndWhatWasApplied) {
                                     "mean 73", "on CPU\n"));
 }
 
+TEST_F(Classify, CalibratesFromPicturesAndThenRunsInInt8) {
+  const std::string file = scratch_.Path("ranges");
+  const Outcome made = Run({sneaker_, bag_, "-calibrate", file});
+  EXPECT_EQ(made.status, 0) << made.err;
+  EXPECT_THAT(made.out, Mentions("layers in int8", "error of \"prob\""));
+  EXPECT_THAT(Run({sneaker_, "-precision", "int8", "-calibration", file, "-top", "1"}).out,
+              HasSubstr("Sneaker"));
+
+  const std::string picture = scratch_.Write("a.png", "kept");
+  ExpectRefusal({"-calibrate", picture, bag_}, 1, Mentions("not the picture", picture));
+  ExpectRefusal({sneaker_, "-max-error", "0.1"}, 2, HasSubstr("-calibrate"));
+}
+
 TEST_F(Classify, AppliesItsFlags) {
   const std::string picture = UseEchoModel();
   EXPECT_EQ(Run({picture}).out, "30.0000 - \"2\"\n20.0000 - \"1\"\n10.0000 - \"0\"\n");

@@ -60,6 +60,14 @@ TEST_F(Detect, PrintsBoxesInPixelsBestFirst) {
   EXPECT_THAT(Run({picture_, "-threshold", "0.2"}).out, Mentions("0.2000 - \"3\" 0 0 200 100\n"));
 }
 
+TEST_F(Detect, CalibratesFromPicturesAndThenRunsInInt8) {
+  const std::string file = scratch_.Path("ranges");
+  const Outcome made = Run({picture_, "-calibrate", file});
+  EXPECT_EQ(made.status, 0) << made.err;
+  const std::string expected = Run({picture_}).out;
+  EXPECT_EQ(Run({picture_, "-precision", "int8", "-calibration", file}).out, expected);
+}
+
 TEST_F(Detect, RunsAYoloWithoutItsEvaluation) {
   UseRows({0, 0, 0, 0, 99, 99, -99});
   model_ = scratch_.Write("ssd/deploy.prototxt", R"(

@@ -85,7 +85,7 @@ void Declare(CLI::App& app, Command& command) {
       ->check([](const std::string& file) -> std::string {
         return fs::path(file).extension() == ".npy" ? "" : "the name must end in .npy";
       })
-      ->excludes("--json", "--top");
+      ->excludes("--json", "--top", "--calibrate");
   app.footer(
       app.get_footer() +
       "\n\nExamples:\n"
@@ -94,7 +94,8 @@ void Declare(CLI::App& app, Command& command) {
       "  classify deploy.prototxt net.caffemodel photos/ -blob fc7 -output features.npy\n"
       "  classify deploy.prototxt net.caffemodel mean.binaryproto words.txt cat.jpg");
   app.callback([&command, &arguments] {
-    arguments.given.features_only = !command.output.empty();
+    arguments.given.features_only =
+        !command.output.empty() || (!arguments.calibrate.empty() && command.list.empty());
     if (!command.list.empty()) return;
     if (arguments.pictures.empty()) throw CLI::RequiredError("IMAGE or --list");
     TakeCaffeForm(arguments);
@@ -196,8 +197,10 @@ std::size_t WriteFeatures(Program& program, std::span<Source> sources, const fs:
 
 std::size_t Run(const Command& command) {
   Program program("classify", command.arguments);
-  const auto labels = command.output.empty() ? LabelsOf(program) : std::vector<std::string>();
+  const auto labels =
+      command.arguments.given.features_only ? std::vector<std::string>() : LabelsOf(program);
   std::vector<Source> sources = SourcesOf(command, program);
+  if (!command.arguments.calibrate.empty()) return program.Calibrate(sources);
   if (!command.output.empty()) return WriteFeatures(program, sources, command.output);
   if (command.list.empty()) return PrintClasses(program, sources, command.top, labels);
   return PrintAccuracy(program, sources, command.top, command.arguments.json);

@@ -152,28 +152,57 @@ void AddModelFlags(CLI::App& app, NetOptions& options) {
       ->allow_extra_args(false);
 }
 
+CLI::Option* AddCalibrationFlag(CLI::App& app, NetOptions& options) {
+  return app
+      .add_option_function<std::string>(
+          "--calibration", [&options](const std::string& file) { options.calibration = file; },
+          "For int8: the file that `infer calibrate` wrote")
+      ->type_name("FILE")
+      ->check(NonEmpty);
+}
+
+void AddPrecisionFlags(CLI::App& app, NetOptions& options, const CLI::Option* gpu) {
+  const auto set_precision = [&options, gpu](const std::string& name) {
+    const std::optional<Precision> precision = internal::PrecisionNamed(name);
+    if (!precision)
+      throw CLI::ValidationError("--precision", "expected fp32, tf32, fp16 or int8, not " + name);
+    const bool on_cpu = precision == Precision::kFp32 || precision == Precision::kInt8;
+    if (!on_cpu && (gpu == nullptr || gpu->count() == 0))
+      throw CLI::RequiresError("--precision", "--gpu");
+    options.precision = *precision;
+  };
+  CLI::Option* precision = app.add_option_function<std::string>(
+                                  "--precision", set_precision,
+                                  "fp32 (the default); int8 on the CPU; tf32 or fp16 on a GPU")
+                               ->type_name("P");
+  AddCalibrationFlag(app, options)->needs(precision);
+}
+
+CLI::Option* AddMaxErrorFlag(CLI::App& app, double& max_error) {
+  return app
+      .add_option("--max-error", max_error,
+                  "Keep layers in fp32 until the relative error is this low (default: 0.05)")
+      ->type_name("E")
+      ->check(CLI::Range(0.0, 1e30).description(""));
+}
+
+void AddThreadsFlag(CLI::App& app, NetOptions& options) {
+  app.add_option("--threads", options.threads, "CPU threads (default: one for each core)")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1024).description(""));
+}
+
 void AddNetFlags(CLI::App& app, NetOptions& options, GpuList* several) {
   CLI::Option* gpu = AddGpuFlag(
       app, options,
       several != nullptr ? "Run on these GPUs, or say why not" : "Run on this GPU, or say why not",
       several);
-  const auto set_precision = [&options](const std::string& name) {
-    const std::optional<Precision> precision = internal::PrecisionNamed(name);
-    if (!precision)
-      throw CLI::ValidationError("--precision", "expected fp32, tf32 or fp16, not " + name);
-    options.precision = *precision;
-  };
-  app.add_option_function<std::string>("--precision", set_precision,
-                                       "On a GPU: fp32 (the default), tf32 or fp16")
-      ->type_name("P")
-      ->needs(gpu);
+  AddPrecisionFlags(app, options, gpu);
   app.add_flag("--tune", options.tune,
                "On a GPU: find the fastest methods, and keep them for later runs")
       ->needs(gpu);
   AddModelFlags(app, options);
-  app.add_option("--threads", options.threads, "CPU threads (default: one for each core)")
-      ->type_name("N")
-      ->check(CLI::Range(0, 1024).description(""));
+  AddThreadsFlag(app, options);
   app.add_flag("--reference", options.reference, "Run the plain layers: slow, for checking");
 }
 

@@ -23,7 +23,14 @@ void AddShapeFlag(CLI::App& app, NetOptions& options);
 /// parsed.
 void AddModelFlags(CLI::App& app, NetOptions& options);
 
-/// Adds those, and -gpu, -precision, -tune, -threads and -reference.
+CLI::Option* AddCalibrationFlag(CLI::App& app, NetOptions& options);
+CLI::Option* AddMaxErrorFlag(CLI::App& app, double& max_error);
+void AddThreadsFlag(CLI::App& app, NetOptions& options);
+
+/// Adds -precision and -calibration. `gpu` is the flag that a GPU's precision needs, or null.
+void AddPrecisionFlags(CLI::App& app, NetOptions& options, const CLI::Option* gpu);
+
+/// Adds the model's and the precision's flags, and -gpu, -tune, -threads and -reference.
 void AddNetFlags(CLI::App& app, NetOptions& options, GpuList* several = nullptr);
 
 /// The whole of a `main`: parses the arguments into `app`, calls `run`, and returns the exit

@@ -18,4 +18,10 @@ void FlushResults() {
   throw Error("cannot write to standard output: " + std::generic_category().message(errno));
 }
 
+void RefuseToReplace(const std::filesystem::path& input, const std::string& output,
+                     std::string_view flag) {
+  if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored))
+    throw Error(output + " is an input, and would be replaced; give another " + std::string(flag));
+}
+
 }  // namespace infer::cli

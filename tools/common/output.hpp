@@ -2,6 +2,7 @@
 
 // How the programs let things out: text to a terminal, and files.
 
+#include <filesystem>
 #include <string_view>
 
 #include "src/core/printable.hpp"
@@ -18,5 +19,9 @@ void Say(std::string_view program, std::string_view message);
 
 /// Throws if anything that was meant for standard output has not arrived.
 void FlushResults();
+
+/// Throws if `output`, which `flag` gave, is the file `input`.
+void RefuseToReplace(const std::filesystem::path& input, const std::string& output,
+                     std::string_view flag);
 
 }  // namespace infer::cli

@@ -32,7 +32,8 @@ void Declare(CLI::App& app, Command& command) {
       ->type_name("T");
   app.add_option("--draw", command.draw, "Write the picture with its boxes; for several, a folder")
       ->type_name("FILE|DIR")
-      ->check(infer::cli::NonEmpty);
+      ->check(infer::cli::NonEmpty)
+      ->excludes("--calibrate");
   app.footer(
       app.get_footer() +
       "\n\nExamples:\n"
@@ -70,6 +71,7 @@ int Run(const Command& command) {
   const std::vector<std::string>& named = command.arguments.pictures;
   const auto [sources, warnings] = classify::ListPictures(named, command.arguments.recursive);
   for (const std::string& warning : warnings) program.Warn(warning);
+  if (!command.arguments.calibrate.empty()) return program.Calibrate(sources) > 0 ? 1 : 0;
   std::map<std::string, std::filesystem::path> drawings;
   if (!command.draw.empty()) {
     drawings = PlaceDrawings(command.draw, sources, classify::IsOneFile(named, sources));

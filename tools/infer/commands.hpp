@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "infer/calibrator.hpp"
 #include "infer/net.hpp"
 #include "infer/onnx.hpp"
 #include "tools/common/gpu.hpp"
@@ -19,7 +20,8 @@ struct Flags {
   cli::GpuList gpus;
   std::vector<std::string> inputs;   // [BLOB=]FILE
   std::vector<std::string> outputs;  // [BLOB=]FILE, or a folder.
-  std::string onnx_file;
+  std::string output_file;
+  double max_error = Calibrator::kDefaultMaxError;
   OnnxOptions onnx;
   std::vector<std::string> sides;
   std::optional<double> tolerance;
@@ -32,6 +34,7 @@ void Run(Flags flags);
 void Time(Flags flags);
 void Inspect(const Flags& flags);
 void Export(const Flags& flags);
+void Calibrate(Flags flags);
 
 /// Returns whether the two sides agree.
 bool Compare(Flags flags);

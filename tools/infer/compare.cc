@@ -7,6 +7,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "infer/error.hpp"
@@ -129,7 +130,9 @@ bool Compare(Flags flags) {
   if (names.size() == 1) names.insert(names.begin(), names[0] == "plan" ? "plain" : "plan");
   Sides sides = {Side(names[0], flags.net), Side(names[1], flags.net)};
   const double tolerance =
-      flags.tolerance.value_or(std::ranges::any_of(sides, &Side::is_reduced) ? 2e-2 : 1e-4);
+      flags.tolerance.value_or(std::max(sides[0].tolerance(), sides[1].tolerance()));
+  if (!std::exchange(flags.net.calibration, {}).empty() && std::ranges::count(names, "int8") == 0)
+    throw Error("-calibration is only for the side int8");
 
   std::vector<std::string> unfilled;
   Net source = LoadWithInputs(flags, unfilled);

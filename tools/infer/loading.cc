@@ -33,22 +33,26 @@ Net LoadNet(const Flags& flags) {
             : flags.weights.empty() ? Net(flags.model, flags.net)
                                     : Net(flags.model, flags.weights, flags.net);
   for (const std::string& warning : net.warnings()) cli::Say("infer", "warning: " + warning);
+  const auto is_unnamed = [](const std::string& flag) { return ParseBlobFile(flag).blob.empty(); };
+  if (std::ranges::any_of(flags.inputs, is_unnamed)) RequireOnlyOne("input", net.input_names());
   return net;
 }
 
-Net LoadWithInputs(Flags& flags, std::vector<std::string>& unfilled) {
+std::map<std::string, Blob> ReadInputs(const Flags& flags) {
   std::map<std::string, Blob> inputs;
-  bool unnamed = false;
   for (const std::string& flag : flags.inputs) {
     auto [name, file] = ParseBlobFile(flag);
-    unnamed = unnamed || name.empty();
     if (name.empty()) name = FirstInput(flags);
     if (inputs.contains(name)) throw Error(fmt::format(R"(-input gives "{}" twice)", name));
     ReadNpy(file, inputs[name]);
-    flags.net.input_shapes[name] = inputs[name].shape();
   }
+  return inputs;
+}
+
+Net LoadWithInputs(Flags& flags, std::vector<std::string>& unfilled) {
+  std::map<std::string, Blob> inputs = ReadInputs(flags);
+  for (const auto& [name, input] : inputs) flags.net.input_shapes[name] = input.shape();
   Net net = LoadNet(flags);
-  if (unnamed) RequireOnlyOne("input", net.input_names());
   for (const std::string& name : net.input_names()) {
     if (!inputs.contains(name)) {
       unfilled.push_back(name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,9 @@ namespace infer::tool {
 /// The net of -model, or else the built-in ResNet-50, with -weights and -shape applied. Prints
 /// its warnings.
 Net LoadNet(const Flags& flags);
+
+/// The arrays of -input, by the names of their blobs.
+std::map<std::string, Blob> ReadInputs(const Flags& flags);
 
 /// LoadNet, with each input of -input in its file's shape and filled from it. Sets those shapes in
 /// `flags`, and appends the names of the other inputs to `unfilled`.

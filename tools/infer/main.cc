@@ -68,6 +68,7 @@ void AddInspect(CLI::App& parent, Flags& flags) {
   AddModel(app, flags)->required();
   cli::AddShapeFlag(app, flags.net);
   cli::AddModelFlags(app, flags.net);
+  cli::AddPrecisionFlags(app, flags.net, nullptr);
   app.add_flag("--dot", flags.dot, "Print the graph for Graphviz instead");
   app.footer("Example:\n  infer inspect -model deploy.prototxt -dot | dot -Tsvg > net.svg");
 }
@@ -75,7 +76,7 @@ void AddInspect(CLI::App& parent, Flags& flags) {
 void AddExport(CLI::App& parent, Flags& flags) {
   CLI::App& app = *parent.add_subcommand("export", "Write a network as an ONNX model");
   AddModel(app, flags)->required();
-  app.add_option("--output", flags.onnx_file, "The file to write")
+  app.add_option("--output", flags.output_file, "The file to write")
       ->type_name("FILE.onnx")
       ->required()
       ->check(cli::NonEmpty);
@@ -87,6 +88,26 @@ void AddExport(CLI::App& parent, Flags& flags) {
       "Example:\n  infer export -model deploy.prototxt -weights net.caffemodel -output net.onnx");
 }
 
+void AddCalibrate(CLI::App& parent, Flags& flags) {
+  CLI::App& app =
+      *parent.add_subcommand("calibrate", "Record the ranges that -precision int8 needs");
+  AddModel(app, flags)->required();
+  AddBlobFiles(app, "--input", flags.inputs,
+               "Samples along the first axis; one for each run, or as -shape says")
+      ->required();
+  app.add_option("--output", flags.output_file, "The calibration file to write")
+      ->type_name("FILE")
+      ->required()
+      ->check(cli::NonEmpty);
+  cli::AddMaxErrorFlag(app, flags.max_error);
+  cli::AddShapeFlag(app, flags.net);
+  cli::AddModelFlags(app, flags.net);
+  cli::AddThreadsFlag(app, flags.net);
+  app.footer(
+      "Example:\n  infer calibrate -model deploy.prototxt -weights net.caffemodel "
+      "-input data=samples.npy -output net.calibration");
+}
+
 void AddCompare(CLI::App& parent, Flags& flags) {
   CLI::App& app = *parent.add_subcommand(
       "compare", "Run one input in two ways, and find the layer where they part");
@@ -94,17 +115,19 @@ void AddCompare(CLI::App& parent, Flags& flags) {
   app.add_option("SIDE", flags.sides,
                  "What is expected, then what is checked (default: plain plan; one alone is "
                  "checked against plan). Each is plan, plain, "
-                 "gpu[:N], a precision such as fp16 or gpu:1:fp16, or a folder of .npy files")
+                 "gpu[:N], a precision such as int8, fp16 or gpu:1:fp16, or a folder of .npy files")
       ->type_name("")
       ->expected(0, 2)
       ->check(cli::NonEmpty);
   AddBlobFiles(app, "--input", flags.inputs,
                "Fill an input (default: from a folder, or else seeded)");
-  app.add_option("--tolerance", flags.tolerance,
-                 "Of a blob's largest magnitude (default: 1e-4; 2e-2 for tf32 and fp16)")
+  app.add_option(
+         "--tolerance", flags.tolerance,
+         "Of a blob's largest magnitude (default: 1e-4; 2e-2 for tf32 and fp16; 0.2 for int8)")
       ->type_name("T")
       ->check(CLI::Range(0.0, 1e30).description(""));
   app.add_flag("--json", flags.json, "Print one JSON object");
+  cli::AddCalibrationFlag(app, flags.net);
   cli::AddShapeFlag(app, flags.net);
   cli::AddModelFlags(app, flags.net);
   app.footer(
@@ -128,6 +151,7 @@ int Main(int argc, char** argv) {
   AddTime(app, flags);
   AddInspect(app, flags);
   AddExport(app, flags);
+  AddCalibrate(app, flags);
   AddCompare(app, flags);
   AddDeviceQuery(app, flags);
   app.require_subcommand(0, 1);
@@ -145,12 +169,15 @@ int Main(int argc, char** argv) {
       Inspect(flags);
     } else if (app.got_subcommand("export")) {
       Export(flags);
+    } else if (app.got_subcommand("calibrate")) {
+      Calibrate(flags);
     } else if (app.got_subcommand("compare")) {
       return Compare(flags) ? 0 : 1;
     } else if (app.got_subcommand("device_query")) {
       DeviceQuery(flags);
     } else {
-      throw CLI::RequiredError("A command (run, time, inspect, export, compare or device_query)");
+      throw CLI::RequiredError(
+          "A command (run, time, inspect, export, calibrate, compare or device_query)");
     }
     return 0;
   });

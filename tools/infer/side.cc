@@ -40,12 +40,22 @@ Side::Side(std::string name, NetOptions options)
     : name_(std::move(name)), options_(std::move(options)) {
   options_.device = Device::Cpu();
   options_.reference = name_ == "plain";
+  if (name_ == "int8") {
+    options_.precision = Precision::kInt8;
+    return;
+  }
+  options_.calibration.clear();
   if (name_ == "plain" || name_ == "plan" || ParseGpu(name_, options_)) return;
   std::error_code ignored;
   is_folder_ = std::filesystem::is_directory(name_, ignored);
   if (!is_folder_)
     throw CLI::ValidationError(
-        "a side is plan, plain, gpu[:N], fp32, tf32, fp16 or a folder, not " + name_);
+        "a side is plan, plain, gpu[:N], fp32, tf32, fp16, int8 or a folder, not " + name_);
+}
+
+double Side::tolerance() const {
+  if (options_.precision == Precision::kInt8) return 0.2;
+  return options_.precision == Precision::kFp32 ? 1e-4 : 2e-2;
 }
 
 void Side::Run(const Flags& flags, const Net& source) {

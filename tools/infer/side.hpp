@@ -19,7 +19,9 @@ class Side {
 
   const std::string& name() const { return name_; }
   bool is_folder() const { return is_folder_; }
-  bool is_reduced() const { return options_.precision != Precision::kFp32; }
+
+  /// How far its precision lets it be from the plain layers, of a blob's largest magnitude.
+  double tolerance() const;
 
   /// Runs the model of `flags` with the weights and the inputs of `source`, unless this is a
   /// folder.

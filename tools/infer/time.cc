@@ -118,10 +118,11 @@ void PrintSteps(const Results& results) {
 void PrintTotals(const Results& results) {
   const auto& [flags, net, timing, comparison] = results;
   const Samples& forward = timing.forward;
-  const std::string cpu = flags.net.reference
-                              ? "the CPU (plain layers)"
-                              : fmt::format("the CPU ({}, {} thread{})", timing.instruction_set,
-                                            net.threads(), net.threads() > 1 ? "s" : "");
+  const std::string cpu =
+      flags.net.reference ? "the CPU (plain layers)"
+                          : fmt::format("the CPU ({}, {} thread{}){}", timing.instruction_set,
+                                        net.threads(), net.threads() > 1 ? "s" : "",
+                                        flags.net.precision == Precision::kInt8 ? " in int8" : "");
   fmt::print("\n{} on {}, input {}\n",
              cli::Printable(net.name().empty() ? flags.model.string() : net.name()),
              comparison ? fmt::format("{} in {}", timing.report.device_description,

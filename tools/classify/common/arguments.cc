@@ -92,6 +92,12 @@ void DeclareArguments(CLI::App& app, Arguments& arguments) {
       ->type_name("NAME")
       ->check(infer::cli::NonEmpty);
   infer::cli::AddNetFlags(app, arguments.net, &arguments.gpus);
+  CLI::Option* calibrate = app.add_option("--calibrate", arguments.calibrate,
+                                          "Write the file that int8 needs, from these pictures")
+                               ->type_name("FILE")
+                               ->check(infer::cli::NonEmpty)
+                               ->excludes("--gpu", "--precision", "--reference", "--json");
+  infer::cli::AddMaxErrorFlag(app, arguments.max_error)->needs(calibrate);
   app.footer(
       "These files are used if they lie beside MODEL, unless a flag overrides them:\n"
       "  labels.txt or synset_words.txt, mean.binaryproto or mean.npy, preprocess.prototxt");

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "infer/calibrator.hpp"
 #include "infer/classifier.hpp"
 #include "tools/common/gpu.hpp"
 
@@ -31,6 +32,10 @@ struct Arguments {
 
   /// Of labels and lists. Empty if it was not given.
   std::string encoding;
+
+  /// The calibration file to write in place of any answers, or empty.
+  std::string calibrate;
+  double max_error = infer::Calibrator::kDefaultMaxError;
 
   bool recursive = false;
   bool no_sidecars = false;

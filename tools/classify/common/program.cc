@@ -8,9 +8,11 @@
 #include <exception>
 #include <filesystem>
 #include <future>
+#include <iostream>
 #include <system_error>
 #include <utility>
 
+#include "infer/calibrator.hpp"
 #include "infer/error.hpp"
 #include "infer/io.hpp"
 #include "tools/common/gpu.hpp"
@@ -108,6 +110,33 @@ Report::Format Program::FormatFor(std::span<const Source> sources) const {
   if (arguments_.json) return Report::Format::kJson;
   return IsOneFile(arguments_.pictures, sources) ? Report::Format::kLines
                                                  : Report::Format::kHeadedLines;
+}
+
+std::size_t Program::Calibrate(std::span<const Source> sources) {
+  const auto protect = [&](const std::filesystem::path& input) {
+    infer::cli::RefuseToReplace(input, arguments_.calibrate, "-calibrate");
+  };
+  protect(arguments_.model);
+  protect(arguments_.weights);
+  for (const Source& source : sources) protect(source.name);
+  // With -calibrate *.jpg, the first picture would be taken for the file to write.
+  if (HasPictureExtension(arguments_.calibrate))
+    throw infer::Error("-calibrate takes the file to write, not the picture " +
+                       arguments_.calibrate);
+
+  infer::Calibrator calibrator(classifier().net());
+  const std::size_t failed = ForEach(
+      sources, Report::Format::kOnlyErrors,
+      [&](infer::Classifier& classifier, const std::vector<cv::Mat>& fitted) {
+        for (const cv::Mat& picture : fitted) {
+          classifier.ExtractFitted({&picture, 1});
+          calibrator.Add(classifier.net());
+        }
+        return fitted;
+      },
+      [](const Picture& /*picture*/, const cv::Mat& /*fitted*/) { return Answer(); });
+  std::cout << calibrator.Save(arguments_.calibrate, arguments_.max_error).Describe() << '\n';
+  return failed;
 }
 
 std::vector<cv::Mat> Program::Fitted(std::span<const Picture> pictures) {

@@ -39,6 +39,10 @@ class Program {
         });
   }
 
+  /// Writes the file of -calibrate from those of `sources` that can be read, and prints the report.
+  /// Returns the number of the others.
+  std::size_t Calibrate(std::span<const Source> sources);
+
   /// The format for an answer to each of `sources`, which the IMAGE arguments gave.
   Report::Format FormatFor(std::span<const Source> sources) const;
 
