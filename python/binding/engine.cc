@@ -18,6 +18,7 @@
 #include "src/core/precision.hpp"
 #include "src/core/stopwatch.hpp"
 #include "src/core/thread_pool.hpp"
+#include "src/net/calibrating.hpp"
 #include "src/net/engine.hpp"
 #include "src/net/load.hpp"
 #include "src/net/onnx_export.hpp"
@@ -31,14 +32,14 @@ using Path = std::filesystem::path;
 Precision RequirePrecision(const std::string& name) {
   if (const std::optional<Precision> precision = internal::PrecisionNamed(name)) return *precision;
   throw std::invalid_argument("the precision is '" + name +
-                              "', but must be one of fp32, tf32 and fp16");
+                              "', but must be one of fp32, tf32, fp16 and int8");
 }
 
 /// `device` is a GPU's number, -1 for the CPU, or nothing to follow the mode.
 NetOptions MakeOptions(std::optional<int> device, int threads, bool reference,
                        const std::string& precision, std::map<std::string, Shape> input_shapes,
                        bool use_fillers, bool tune, std::vector<std::string> until,
-                       std::string fork) {
+                       std::string fork, std::optional<Path> calibration) {
   NetOptions options{.threads = threads,
                      .reference = reference,
                      .precision = RequirePrecision(precision),
@@ -46,7 +47,8 @@ NetOptions MakeOptions(std::optional<int> device, int threads, bool reference,
                      .use_fillers = use_fillers,
                      .tune = tune,
                      .until = std::move(until),
-                     .fork = std::move(fork)};
+                     .fork = std::move(fork),
+                     .calibration = std::move(calibration).value_or(Path())};
   if (device) options.device = *device < 0 ? Device::Cpu() : Device::Gpu(*device);
   return options;
 }
@@ -185,7 +187,7 @@ void BindEngine(nb::module_& module) {
   });
   nb::class_<NetOptions>(module, "Options")
       .def_static("make", MakeOptions, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-                  nb::arg(), nb::arg(), nb::arg(), nb::arg());
+                  nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   nb::class_<Session>(module, "Engine")
       .def_static("open", Open, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
                   nb::arg().none())
@@ -233,6 +235,10 @@ void BindEngine(nb::module_& module) {
       .def("clone_for_check",
            [](Self self, nb::handle host, bool reference) {
              return NewSession(host, [&] { return internal::CloneForCheck(*self.net, reference); });
+           })
+      .def("clone_for_calibration",
+           [](Self self, nb::handle host) {
+             return NewSession(host, [&] { return internal::CloneForCalibration(*self.net); });
            })
       .def("require_same_blobs", [](Self self, Self reference, float tolerance) {
         WithoutGil([&] { internal::RequireSameBlobs(*self.net, *reference.net, tolerance); });

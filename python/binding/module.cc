@@ -50,5 +50,6 @@ NB_MODULE(_core, module) {
   infer::python::BindBlobs(module);
   infer::python::BindOps(module);
   infer::python::BindEngine(module);
+  infer::python::BindCalibration(module);
   infer::python::BindPictures(module);
 }

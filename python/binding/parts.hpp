@@ -7,6 +7,7 @@ namespace infer::python {
 // Each adds its share of python/infer/_core.pyi to the module.
 
 void BindBlobs(nanobind::module_& module);
+void BindCalibration(nanobind::module_& module);
 void BindDevices(nanobind::module_& module);
 void BindEngine(nanobind::module_& module);
 void BindFiles(nanobind::module_& module);

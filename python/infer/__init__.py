@@ -13,11 +13,12 @@ from infer._core import version as __version__
 from infer._device import Gpu, current_device, list_gpus, set_device, set_mode_cpu, set_mode_gpu
 from infer._files import load_plugin, read_labels, read_mean
 from infer._layer import Layer, LoweredLayer
-from infer._net import LayerInfo, Net, RunReport
+from infer._net import CalibrationReport, LayerInfo, Net, RunReport
 from infer._params import Params
 
 __all__ = [
     "Blob",
+    "CalibrationReport",
     "Error",
     "Gpu",
     "Layer",

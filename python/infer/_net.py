@@ -47,6 +47,21 @@ class RunReport:
 
 
 @dataclass(frozen=True)
+class CalibrationReport:
+    """As a string, it is a few lines for people."""
+
+    errors: Mapping[str, float]
+    """For each output, the root mean square of int8's difference from fp32, over that of fp32."""
+    int8_layers: tuple[str, ...]
+    fp32_layers: tuple[str, ...]
+    """Those that `max_error` keeps in fp32."""
+    _lines: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._lines
+
+
+@dataclass(frozen=True)
 class _Unbuilt:
     """A network whose prototxt has no shapes that fit, so that it waits for its first arrays."""
 
@@ -79,7 +94,8 @@ class Net:
         *,
         device: str | None = None,
         threads: int = 0,
-        precision: Literal["fp32", "tf32", "fp16"] = "fp32",
+        precision: Literal["fp32", "tf32", "fp16", "int8"] = "fp32",
+        calibration: File | None = None,
         tune: bool = False,
         reference: bool = False,
         input_shapes: Mapping[str, Sequence[int]] | None = None,
@@ -97,7 +113,8 @@ class Net:
         Args:
             device: "cpu", "gpu" or "gpu:N" fixes the device. Otherwise it follows `set_mode_gpu`.
             threads: CPU threads. 0 means one for each core that the process may use.
-            precision: Of the arithmetic on a GPU.
+            precision: "tf32" and "fp16" count only on a GPU, and "int8" is only for the CPU.
+            calibration: For "int8": the file that `calibrate` wrote for this model and weights.
             tune: On a GPU, time the methods for each step, and keep the winners for later runs.
             reference: Run the plain layers one by one. Slow: for checking.
             input_shapes: The first shapes of inputs, in place of the prototxt's. Needed for a data
@@ -119,7 +136,7 @@ class Net:
         def options(shapes: Mapping[str, Sequence[int]]) -> _core.Options:
             shapes = {**(input_shapes or {}), **shapes}
             return _core.Options.make(
-                ordinal, threads, reference, precision, shapes, use_fillers, tune, blobs, fork or ""
+                ordinal, threads, reference, precision, shapes, use_fillers, tune, blobs, fork or "", calibration
             )
 
         # Only this package makes a Model.
@@ -271,6 +288,30 @@ class Net:
             messages = clone._engine.export_clone(clone._host, file, dynamic, fixed_batch)
         for message in messages:
             warnings.warn(message, stacklevel=2)
+
+    def calibrate(
+        self,
+        samples: Iterable[ArrayLike | Mapping[str, ArrayLike]],
+        file: File,
+        *,
+        max_error: float = _core.DEFAULT_MAX_ERROR,
+    ) -> CalibrationReport:
+        """Writes the file that the precision "int8" needs, which appears whole or not at all.
+
+        Args:
+            samples: Inputs like those that the network will get, each as `forward` takes them.
+            max_error: Layers stay in fp32 until no output's relative error is above this.
+        """
+        if isinstance(samples, np.ndarray | Mapping):
+            raise TypeError("samples is a list with the inputs of each forward; write [inputs]")
+        clone = self._clone(self._engine.clone_for_calibration)
+        with clone._host:
+            work = _core.Calibration(clone._engine, clone._host)
+            for sample in samples:
+                clone._feed(sample)
+                work.add(clone._host)
+            errors, in_int8, in_fp32, lines = work.save(clone._host, file, max_error)
+        return CalibrationReport(dict(errors), tuple(in_int8), tuple(in_fp32), lines)
 
     def layers_without_weights(self) -> list[str]:
         """Those whose weights were neither loaded, nor viewed, nor given by a frozen filler."""
