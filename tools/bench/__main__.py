@@ -1,4 +1,4 @@
-"""Times infer beside its peers in fp32, and writes Markdown tables, a JSON file and a chart.
+"""Times infer beside its peers, and writes Markdown tables, a JSON file and a chart.
 
 Each engine runs in a process of its own, and counts only if its answer is right. The engines take
 turns, and each one's best round counts. The exit status is 1 if infer itself gave a wrong answer

@@ -95,3 +95,20 @@ def convert(net: Network, engine: str, calls: list[Call], programs: Path) -> Mod
         # pnnx numbers the outputs, which the export has sorted by name.
         results = [f"out{sorted(net.outputs).index(name)}" for name in net.outputs]
     return Model(files, inputs, results)
+
+
+def quantize(net: Network, engine: str, model: Model, call: Call, programs: Path) -> Model:
+    """Each engine's own tool calibrates on the call's input, and may use int8 for every layer."""
+    samples = call.files[0]
+
+    def write(file: Path) -> None:
+        command: list[str | Path] = [sys.executable, "-m", "bench.quantize", engine]
+        command += [model.files[0], file, samples]
+        if engine == "infer":
+            command = [programs / "infer", "calibrate", "-model", net.model, "-weights", net.weights]
+            command += ["-input", samples, "-output", file, "-max-error", "1e30"]
+        run_converter(f"{engine}'s calibration", command, file)
+
+    suffix = {"infer": ".calibration", "onnxruntime": ".int8.onnx", "openvino": ".int8.xml"}[engine]
+    made = once(model.files[0].with_suffix(suffix), write)
+    return model._replace(files=[*model.files, made] if engine == "infer" else [made])

@@ -122,6 +122,10 @@ Net Load(const Json& job, const Feed& first) {
   for (std::size_t i = 0; i < first.size(); ++i)
     options.input_shapes[job.at("inputs").at(i)] = first[i].shape();
   const std::vector<std::string> files = job.at("files");
+  if (files.size() > 2) {
+    options.precision = Precision::kInt8;
+    options.calibration = files[2];
+  }
   return {files.at(0), files.at(1), options};
 }
 

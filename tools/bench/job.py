@@ -34,7 +34,7 @@ class WrongAnswer(Refusal):
 class Job:
     engine: str
     files: list[str]
-    """The network, in the engine's own format."""
+    """The network, in the engine's own format. For infer, a third file is a calibration."""
     inputs: list[str]
     outputs: list[str]
     """Both as that format names them."""

@@ -17,6 +17,9 @@ Shape = tuple[int, ...]
 PEER_TOLERANCE = 1e-3
 """Of the largest value. infer is held to the case's own tolerance, which is tighter."""
 
+INT8_TOLERANCE = 0.5
+"""For every engine. It only tells a rounded answer from a broken one: the weights are random."""
+
 
 class Cases:
     """The conformance folder, with the modules that it brings along."""
@@ -28,6 +31,8 @@ class Cases:
         self.check = importlib.import_module("check")
         self.prototxt = importlib.import_module("prototxt")
         self.main_nets: list[str] = importlib.import_module("peers").NETS
+        self.more_nets: list[str] = importlib.import_module("peers").MORE_NETS
+        self.pretrained_nets = sorted(f.parent.name for f in root.glob("pretrained/*/case.json"))
 
     def find(self, name: str) -> Path:
         seeded = self.root / "zoo" / name
@@ -126,8 +131,9 @@ class Network:
         words += [f"-input={b}={f}" for b, f in zip(self.inputs, call.files, strict=True)]
         return words + [f"-output={b}={f}" for b, f in zip(self.outputs, answers, strict=True)]
 
-    def verify(self, engine: str, call: Call, answers: list[Path]) -> None:
+    def verify(self, engine: str, call: Call, answers: list[Path], int8: bool = False) -> None:
         tolerance = self.case["tolerance"] if engine == "infer" else PEER_TOLERANCE
+        tolerance = INT8_TOLERANCE if int8 else tolerance
         for name, file, (want, spec) in zip(self.outputs, answers, call.expected, strict=True):
             got, size = np.load(file), call.repeats * math.prod(spec["shape"])
             if got.size != size:  # Some peers drop axes of length 1, so shapes may differ.

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from bench.conversion import convert
+from bench.conversion import convert, quantize
 from bench.job import Job, Refusal, last_words
 from bench.networks import Call, Network
 
@@ -33,6 +33,7 @@ class Entry:
     threads: int
     clones: int = 1
     environment: Mapping[str, str] = field(default_factory=dict)
+    int8: bool = False
 
 
 class Runner:
@@ -69,6 +70,8 @@ class Runner:
 def start(entry: Entry, programs: Path, core: int | None = None) -> Iterator[Runner]:
     engine, net = entry.engine, entry.net
     model = convert(net, engine, entry.calls, programs)
+    if entry.int8:
+        model = quantize(net, engine, model, entry.calls[0], programs)
     program = [sys.executable, "-m", "bench.worker"]
     with (
         tempfile.TemporaryDirectory() as answers,
@@ -100,7 +103,7 @@ def start(entry: Entry, programs: Path, core: int | None = None) -> Iterator[Run
                 for clone in range(entry.clones):
                     for i, call in enumerate(entry.calls):
                         files = [job.answer(clone, i, k) for k in range(len(job.outputs))]
-                        net.verify(engine, call, files)
+                        net.verify(engine, call, files, entry.int8)
                 yield runner
             finally:
                 process.kill()

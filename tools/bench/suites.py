@@ -16,6 +16,7 @@ from bench.runners import Entry
 from bench.tables import (
     ClonesTable,
     GrowthTable,
+    Int8Table,
     OverheadTable,
     PythonTable,
     Row,
@@ -27,6 +28,8 @@ TINY_NETS = "lenet_mnist", "mtcnn_det1", "mtcnn_det2", "mtcnn_det3"
 PYRAMID_NET = "mtcnn_det1"
 THROUGHPUT_NETS = "squeezenet_v1.1", "mobilenet_v2", "resnet50"
 SCALING_NETS = "squeezenet_v1.1", "mobilenet_v2", "resnet18"  # These take pictures of any size.
+INT8_NETS = "squeezenet_v1.1", "mobilenet_v1", "mobilenet_v2", "bvlc_googlenet", "resnet50"
+INT8_ENGINES = "infer", "onnxruntime", "openvino"
 AVX2_ONLY = {"infer": {"INFER_ISA": "avx2"}, "openvino": {"ONEDNN_MAX_CPU_ISA": "AVX2"}}
 BATCH = 32
 GROWTH = 10
@@ -116,13 +119,44 @@ def on(threads: int) -> str:
     return f"{threads} thread{'s' if threads > 1 else ''}"
 
 
+def with_latencies(table: Table, bench: Bench, nets: Sequence[str], threads: int) -> Table:
+    for name, net in bench.nets(nets):
+        entries = bench.entries(net, [net.own_call()], threads)
+        table.rows.append(Row(name, bench.contest.warm(entries)))
+    return table
+
+
 def latency(bench: Bench) -> Iterator[Table]:
     for threads in bench.threads:
-        table = Table(f"Latency, {on(threads)}", target=1.25, floor=1.0)
-        for name, net in bench.nets(bench.cases.main_nets):
-            entries = bench.entries(net, [net.own_call()], threads)
-            table.rows.append(Row(name, bench.contest.warm(entries)))
-        yield table
+        table = Table(f"Latency, {on(threads)}", target=1.6, floor=1.05)
+        yield with_latencies(table, bench, bench.cases.main_nets, threads)
+
+
+def more(bench: Bench) -> Iterator[Table]:
+    threads = max(bench.threads)
+    table = Table(f"Further networks, {on(threads)}", target=1.5, floor=1.05)
+    yield with_latencies(table, bench, bench.cases.more_nets, threads)
+
+
+def pretrained(bench: Bench) -> Iterator[Table]:
+    threads = max(bench.threads)
+    table = Table(f"Trained networks on their own inputs, {on(threads)}", target=1.0, floor=1.0)
+    yield with_latencies(table, bench, bench.cases.pretrained_nets, threads)
+
+
+def int8(bench: Bench) -> Iterator[Table]:
+    threads = max(bench.threads)
+    table = Int8Table(f"int8, {on(threads)}", target=1.2)
+    for name, net in bench.nets(INT8_NETS):
+        calls = [net.own_call()]
+        entries = {
+            engine: Entry(engine, net, calls, threads, int8=True)
+            for engine in INT8_ENGINES
+            if engine in bench.engines
+        }
+        entries[Int8Table.FP32] = Entry("infer", net, calls, threads)
+        table.rows.append(Row(name, bench.contest.warm(entries)))
+    yield table
 
 
 def avx2(bench: Bench) -> Iterator[Table]:
@@ -169,9 +203,9 @@ def pyramid(bench: Bench, net: Network, threads: int) -> Iterator[Row]:
 
 
 def throughput(bench: Bench) -> Iterator[Table]:
-    batched = Table(f"A batch of {BATCH}, {on(bench.cores)}", "ms a batch", target=1.25)
+    batched = Table(f"A batch of {BATCH}, {on(bench.cores)}", "ms a batch", target=1.25, floor=1.05)
     title = f"One single-threaded clone on each of {bench.cores} cores"
-    cloned = ClonesTable(title, "ms a picture", target=1.25)
+    cloned = ClonesTable(title, "ms a picture", target=1.25, floor=1.05)
     for name, net in bench.nets(THROUGHPUT_NETS):
         entries = bench.entries(net, [net.own_call(BATCH)], bench.cores)
         batched.rows.append(Row(name, bench.contest.warm(entries)))
@@ -222,5 +256,5 @@ def python(bench: Bench) -> Iterator[Table]:
 
 
 SUITES: dict[str, Callable[[Bench], Iterator[Table]]] = {
-    suite.__name__: suite for suite in (latency, avx2, startup, tiny, throughput, scaling, python)
+    suite.__name__: suite for suite in (latency, more, pretrained, int8, avx2, startup, tiny, throughput, scaling, python)
 }

@@ -106,6 +106,19 @@ class StartupTable(Table):
         return [layout(lines), f"Target, less than each peer that sets the ratio: {verdict}."]
 
 
+class Int8Table(Table):
+    FP32 = "infer in fp32"
+
+    def remarks(self) -> list[str]:
+        lines = [["ms", self.FP32, "Over int8"]]
+        gains = [row.ratio([self.FP32]) for row in self.rows]
+        for row, gain in zip(self.rows, gains, strict=True):
+            lines.append([row.name, cell(row.scores[self.FP32], self.unit), times(gain)])
+        lines.append(["Geometric mean", "", times(self.mean([self.FP32]))])
+        verdict = outcome(min(filter(None, gains)) >= 1) if all(gains) else "not judged"
+        return [layout(lines), f"Target, never slower than fp32: {verdict}."]
+
+
 class OverheadTable(Table):
     def remarks(self) -> list[str]:
         peers = [name for name in self.engines() if name in PEERS]
