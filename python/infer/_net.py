@@ -136,7 +136,16 @@ class Net:
         def options(shapes: Mapping[str, Sequence[int]]) -> _core.Options:
             shapes = {**(input_shapes or {}), **shapes}
             return _core.Options.make(
-                ordinal, threads, reference, precision, shapes, use_fillers, tune, blobs, fork or "", calibration
+                ordinal,
+                threads,
+                reference,
+                precision,
+                shapes,
+                use_fillers,
+                tune,
+                blobs,
+                fork or "",
+                calibration,
             )
 
         # Only this package makes a Model.

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from conftest import conv, layer, noise, source
 
 import infer
+from conftest import conv, layer, noise, source
 
 WIDE = source("x", 1, 16, 4, 4) + conv("x", "a", 16, "stride: 2")
 SAMPLES = [noise(1, 16, 4, 4, seed=seed) for seed in range(4)]

@@ -105,7 +105,14 @@ def quantize(net: Network, engine: str, model: Model, call: Call, programs: Path
         command: list[str | Path] = [sys.executable, "-m", "bench.quantize", engine]
         command += [model.files[0], file, samples]
         if engine == "infer":
-            command = [programs / "infer", "calibrate", "-model", net.model, "-weights", net.weights]
+            command = [
+                programs / "infer",
+                "calibrate",
+                "-model",
+                net.model,
+                "-weights",
+                net.weights,
+            ]
             command += ["-input", samples, "-output", file, "-max-error", "1e30"]
         run_converter(f"{engine}'s calibration", command, file)
 

@@ -256,5 +256,6 @@ def python(bench: Bench) -> Iterator[Table]:
 
 
 SUITES: dict[str, Callable[[Bench], Iterator[Table]]] = {
-    suite.__name__: suite for suite in (latency, more, pretrained, int8, avx2, startup, tiny, throughput, scaling, python)
+    suite.__name__: suite
+    for suite in (latency, more, pretrained, int8, avx2, startup, tiny, throughput, scaling, python)
 }
