@@ -76,7 +76,7 @@ TEST_F(Compare, RefusesWhatItCannotCompare) {
   EXPECT_THAT(err(), HasSubstr(R"(no file for the input "x")"));
   EXPECT_EQ(Infer("compare", "plan gpu:99:fp16"), 1);
   EXPECT_THAT(err(), HasSubstr("GPU 99"));
-  for (const char* sides : {"plan int8", "gpu:-1", "gpux", "plan plan plan"})
+  for (const char* sides : {"plan int4", "gpu:-1", "gpux", "plan plan plan"})
     EXPECT_EQ(Infer("compare", sides), 2) << sides;
 }
 

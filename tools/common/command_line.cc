@@ -167,8 +167,10 @@ void AddPrecisionFlags(CLI::App& app, NetOptions& options, const CLI::Option* gp
     if (!precision)
       throw CLI::ValidationError("--precision", "expected fp32, tf32, fp16 or int8, not " + name);
     const bool on_cpu = precision == Precision::kFp32 || precision == Precision::kInt8;
-    if (!on_cpu && (gpu == nullptr || gpu->count() == 0))
-      throw CLI::RequiresError("--precision", "--gpu");
+    const bool on_gpu = gpu != nullptr && gpu->count() > 0;
+    if (!on_cpu && !on_gpu) throw CLI::RequiresError("--precision", "--gpu");
+    if (precision == Precision::kInt8 && on_gpu)
+      throw CLI::ValidationError("--precision", "int8 runs only on the CPU; on a GPU, try fp16");
     options.precision = *precision;
   };
   CLI::Option* precision = app.add_option_function<std::string>(
