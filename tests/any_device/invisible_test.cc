@@ -235,14 +235,16 @@ TEST(Net, ALossWeightCountsAsAReaderAsInCaffe) {
 }
 
 TEST(Net, PacksWeightsOnceForAWholeImagePyramid) {
-  Net net = SeededNet(kNet);
+  // Each method packs for itself. With this many outputs, the method does not depend on the size.
+  const std::string layers = Input("x", {1, 4, 6, 6}) + Conv("x", "y", 16, 1);
+  Net net = SeededNet(layers);
   net.Forward();
   plan::Constant& weights =
       *internal::EngineOf(net).weights.constant(*net.layer_by_name("y")->blobs()[0]);
   // With its source gone, a weight that was packed again would be wrong.
-  const Floats zeros(24);
+  const Floats zeros(64);
   weights.Relocate({std::shared_ptr<void>(), zeros.data()});
-  Net plain = SeededNet(kNet, kPlain);
+  Net plain = SeededNet(layers, kPlain);
   for (int side = 40; side > 0; --side) {
     for (Net* each : {&net, &plain}) {
       each->input_blobs()[0]->Reshape(1, 4, side, side);
