@@ -305,7 +305,7 @@ std::vector<std::size_t> Calibrating::ChooseFp32(const std::vector<std::size_t>&
 CalibrationReport Calibrating::Save(const std::filesystem::path& file, double max_error) {
   const Engine& engine = EngineOf(net_);
   if (!(max_error >= 0))
-    throw Error(fmt::format("the most error must be 0 or more, not {}", max_error));
+    throw Error(fmt::format("the limit on the error must be 0 or more, not {}", max_error));
   if (samples_.empty()) throw LocatedError(engine.model->origin, "calibration has had no samples");
   os::DraftFile draft(file);
   for (const auto& [memory, statistics] : statistics_) Unpin(memory->blob());
@@ -322,7 +322,7 @@ CalibrationReport Calibrating::Save(const std::filesystem::path& file, double ma
   }
   const std::string text = format::FormatCalibration(
       CalibrationWith(in_fp32),
-      fmt::format("The ranges of a network's blobs in {} runs, for infer's int8.\n{}", runs_,
+      fmt::format("The ranges of a network's blobs, for infer's int8. Runs: {}\n{}", runs_,
                   report.Describe()));
   format::ParseCalibration(text, file.string());  // It may be beyond the parser's limits.
   draft.Write(text);
