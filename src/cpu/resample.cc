@@ -17,7 +17,7 @@ class Resample final : public Step {
         columns_first_(out().h > in().h && !resample_.only_picks()) {}
 
   std::string method() const override { return "resample"; }
-  std::size_t scratch_size() const override { return 2 * threads() * row_floats(); }
+  std::size_t scratch_size() const override { return 2 * row_floats() * threads(); }
 
   void Run(const Context& context) const override {
     const Source source = context.source(in());

@@ -174,7 +174,8 @@ void Calibrating::Add(std::span<Blob* const> inputs) {
     if (memory.blob().num_axes() < 2 ||
         (so_far->second.count > 0 && memory.blob().shape(1) != std::ssize(so_far->second.sum)))
       refuse(*memory.owner, "has another number of channels than before");
-    if (!std::ranges::all_of((seen[&memory] = Statistics::Of(memory.blob())).sum, is_finite))
+    seen[&memory] = Statistics::Of(memory.blob());
+    if (!std::ranges::all_of(seen[&memory].sum, is_finite))
       refuse(*memory.owner, "has a value that is not finite");
   }
   for (const NamedBlob* blob : measured_) {

@@ -78,7 +78,7 @@ void Int8Filters::Pack(const Layout& layout, internal::ThreadPool& pool) {
   const plan::Convolution& convolution = op().convolution;
   const plan::Encoding& input = *op().input;
   const int outputs = op().outputs;
-  const std::size_t words = RoundUp<std::size_t>(layout.words, 16);  // The Roundings follow.
+  const auto words = RoundUp<std::size_t>(layout.words, 16);  // The Roundings follow.
   const auto pack = [&] {
     const plan::Constant::Floats raw = convolution.weights->values();
     const std::shared_ptr<float> packed =

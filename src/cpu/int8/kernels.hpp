@@ -85,8 +85,8 @@ struct Int8Kernels {
   }
 
   std::size_t ScratchFloats(const plan::Window& window) const {
-    return (window.y.kernel + 3) / 4 * panel_columns() *
-           (std::int64_t{kTilePixels} * window.x.stride + window.x.reach());
+    return (std::int64_t{kTilePixels} * window.x.stride + window.x.reach()) *
+           ((window.y.kernel + 3) / 4) * panel_columns();
   }
 };
 

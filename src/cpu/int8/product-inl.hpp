@@ -30,7 +30,7 @@ struct BytePanel {
   static BytePanel Of(const Int8Product& job, int column) {
     const int columns = std::min(kPanel, job.to.channels - column);
     return {job.weights + std::ptrdiff_t{column} * job.rows,
-            (columns + kLanes - 1) / kLanes * kLanes};
+            (columns + kLanes - 1) / kLanes * std::ptrdiff_t{kLanes}};
   }
 };
 

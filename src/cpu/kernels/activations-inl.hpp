@@ -34,9 +34,15 @@ struct Logarithm {
 
 /// factor * log2(x), for a normal x above 0.
 HWY_INLINE Logarithm TimesLog2(float factor, Vector x) {
-  constexpr std::array kTerms = {1.442695F,     -0.721347468F, 0.480910753F,
-                                 -0.360693268F, 0.287903261F,  -0.239169881F,
-                                 0.216078226F,  -0.20586188F,  0.123109684F};
+  constexpr std::array kTerms = {std::numbers::log2e_v<float>,
+                                 -0.721347468F,
+                                 0.480910753F,
+                                 -0.360693268F,
+                                 0.287903261F,
+                                 -0.239169881F,
+                                 0.216078226F,
+                                 -0.20586188F,
+                                 0.123109684F};
   constexpr auto kRootOfHalf = std::bit_cast<std::int32_t>(0.70710678F);
   const hn::RebindToSigned<Tag> ints;
 
@@ -52,8 +58,12 @@ HWY_INLINE Logarithm TimesLog2(float factor, Vector x) {
 
 /// For a normal result.
 HWY_INLINE Vector Exp2(const Logarithm& y) {
-  constexpr std::array kTerms = {0.693147188F,   0.240226508F,   0.0555035711F,
-                                 0.00961808256F, 0.00133908634F, 0.000154531629F};
+  constexpr std::array kTerms = {std::numbers::ln2_v<float>,
+                                 0.240226508F,
+                                 0.0555035711F,
+                                 0.00961808256F,
+                                 0.00133908634F,
+                                 0.000154531629F};
   const hn::RebindToSigned<Tag> ints;
 
   // Adding this rounds to a whole number, which then stands in the lowest bits.

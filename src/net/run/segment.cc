@@ -157,8 +157,8 @@ Segment::Plan* Segment::CurrentPlan() {
   return &plans_.front();
 }
 
-plan::Int8Setting Segment::Int8SettingFor(const Lowering& lowering) const {
-  const Quantization& quantization = *context_.quantization;
+plan::Int8Setting Segment::Int8SettingFor(const Lowering& lowering,
+                                          const Quantization& quantization) const {
   plan::Int8Setting setting{.ranges = {lowering.graph.values.size(), nullptr},
                             .results = {},
                             .wants = quantization.Chooser(*saved_->backend)};
@@ -190,7 +190,7 @@ Segment::Plan Segment::NewPlan() const {
   {
     const Runtime::Scope scope(context_.runtime, Actor::kLowering);
     Lowering lowering = LowerLayers(nodes_, plan.imports, context_.weights);
-    if (context_.quantization) lowering.int8 = Int8SettingFor(lowering);
+    if (context_.quantization) lowering.int8 = Int8SettingFor(lowering, *context_.quantization);
     plan.lowering = std::make_shared<Lowering>(std::move(lowering));
   }
 

@@ -78,7 +78,8 @@ class Segment {
   bool Fits(const Plan& plan) const;
   Plan* CurrentPlan();
   Plan NewPlan() const;
-  plan::Int8Setting Int8SettingFor(const Lowering& lowering) const;
+  plan::Int8Setting Int8SettingFor(const Lowering& lowering,
+                                   const Quantization& quantization) const;
   void Execute(Plan& plan, std::vector<double>* seconds, plan::Cancellation cancellation);
   void BindInputs(const Plan& plan);
 
