@@ -16,6 +16,7 @@ using Kind = ConvolutionMethod::Kind;
 constexpr double kMultiplyAddsPerCycle = 1.85;  // In vectors.
 constexpr double kWeightsPerCycle = 1.3;        // In floats, from beyond L2.
 constexpr double kTransformCycles = 3.5;        // For each vector of a transformed tile.
+constexpr double kStoreCycles = 4;              // For a vector that is not full.
 constexpr double kNonzeros = 0.5;               // The share of a ReLU's results, as a rule.
 
 /// Fetching overlaps with multiplying, though not perfectly.
@@ -54,7 +55,6 @@ std::optional<double> PlanarCycles(const plan::Convolution& convolution, const p
                                    const plan::Extent& out, const Machine& machine) {
   constexpr double kTransposeCycles = 0.7;  // For each float.
   constexpr double kCallCycles = 40;
-  constexpr double kStoreCycles = 4;  // Of a vector that is not full.
   const auto& [y, x] = convolution.window;
   const int lanes = machine.kernels.lanes;
   const int outputs = out.c / convolution.groups;
@@ -97,11 +97,13 @@ Estimate ChooseProduct(const plan::Convolution& convolution, const plan::Extent&
   const double out_vectors = 1.0 * convolution.groups * CeilDiv(outputs, kernels.lanes);
   const double vectors = WeightVectors(convolution, in, out, kernels);
   const double taps = 1.0 * y.kernel * x.kernel;
+  const double stores = outputs % kernels.lanes != 0 ? convolution.groups * kStoreCycles : 0;
   const double share = rectified && SuitsSparseProduct(depth, outputs, kernels)
                            ? std::min(1.0, kNonzeros / kernels.sparse.break_even)
                            : 1;
   Estimate best{{Kind::kDirect},
-                Overlapped(share * out.pixels() * taps * vectors, taps * vectors * kernels.lanes)};
+                Overlapped(share * out.pixels() * taps * vectors, taps * vectors * kernels.lanes) +
+                    out.pixels() * stores};
   if (depth == 1 || y.kernel != x.kernel || y.stride > 1 || x.stride > 1) return best;
   for (const WinogradKernels& candidate : kernels.winograd) {
     if (candidate.kernel != x.kernel) continue;
@@ -110,7 +112,7 @@ Estimate ChooseProduct(const plan::Convolution& convolution, const plan::Extent&
         out.n * Tiles(out.h, candidate.outputs, y) * Tiles(out.w, candidate.outputs, x);
     const double cycles =
         Overlapped(tiles * points * vectors, points * vectors * kernels.lanes) +
-        tiles * points * (CeilDiv(in.c, kernels.lanes) + out_vectors) * kTransformCycles;
+        tiles * points * ((CeilDiv(in.c, kernels.lanes) + out_vectors) * kTransformCycles + stores);
     if (cycles < best.cycles) best = {{Kind::kWinograd, &candidate}, cycles};
   }
   return best;
