@@ -16,9 +16,9 @@ struct EmulatedDot {
   static constexpr const char* kName = "emulated";
 
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4
-  // Three instructions do the work of four multiply-adds. Narrower vectors have a third unit for
-  // them.
-  static constexpr float kSpeed = HWY_TARGET == HWY_AVX3 ? 1.3F : 1.7F;
+  // Three instructions do the work of four multiply-adds. With narrower vectors, a third unit takes
+  // the one that only adds.
+  static constexpr float kSpeed = HWY_TARGET == HWY_AVX3 ? 1.3F : 2.0F;
 
   /// The first step would saturate at 16 bits, were the weights not limited in pairs.
   static HWY_INLINE Words Add(Words sum, Words x, Words w) {
