@@ -184,7 +184,12 @@ class DirectConvolution final : public RowStep {
     blocks_ = CeilDiv(out().pixels(), most_pixels_);
 
     // Threads share the smaller of the two sides, and each fetches only its part of the larger.
-    by_chunk_ = weight_bytes > pixel_bytes * out().pixels();
+    // Where each has pixels enough, it had better keep them from step to step: what another core
+    // has just written is slower to fetch than weights.
+    const bool keeps_pixels = threads() > 1 && out().pixels() >= 2 * kPixelGrain * threads();
+    const std::size_t cost =
+        keeps_pixels ? 2 * (pixel_bytes + sizeof(float) * out().c) : pixel_bytes;
+    by_chunk_ = weight_bytes > cost * out().pixels();
     const int least_pixels = (sparse_ ? 2 : 1) * kPixelGrain;
     const int wanted = std::min(WantedTasks(), CeilDiv(out().pixels(), least_pixels));
     if (!by_chunk_) {

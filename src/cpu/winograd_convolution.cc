@@ -45,8 +45,11 @@ class WinogradConvolution final : public Step {
     const std::size_t least = weight_bytes > 4 * l2 ? 56 : 24;
     blocks_ =
         CeilDiv(tiles_, static_cast<int>(std::clamp<std::size_t>(l2 / 2 / tile_bytes, least, 96)));
-    // With too few blocks to go round, all threads work on one, a phase at a time.
-    together_ = threads() > 1 && blocks_ < 2 * threads();
+    // With too few blocks to go round, all threads work on one, a phase at a time. Its tiles then
+    // pass from core to core, which pays only if that saves each from fetching many weights.
+    const bool can_part =
+        tiles_ >= 4 * threads() && weight_bytes * threads() <= 3 * tile_bytes * tiles_;
+    together_ = threads() > 1 && blocks_ < 2 * threads() && !can_part;
     blocks_ = together_ ? 1 : RoundUp(blocks_, threads());
     block_tiles_ = CeilDiv(tiles_, blocks_);
   }
