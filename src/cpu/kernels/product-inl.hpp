@@ -68,6 +68,16 @@ HWY_INLINE void FinishSums(Vector* sums, const Product& job, int pixel) {
   }
 }
 
+/// Keeps the sum in its register. Given the choice, GCC moves the sums of a full tile from register
+/// to register, and ends up with one on the stack, which every step then waits for.
+HWY_INLINE void AddProduct(Vector& sum, Vector x, Vector w) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  asm("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(x.raw), "v"(w.raw));
+#else
+  sum = hn::MulAdd(x, w, sum);
+#endif
+}
+
 template <int kPixels, int kVectors>
 HWY_INLINE void AddRow(Vector* sums, const float* const* inputs, std::ptrdiff_t k,
                        const float* weights) {
@@ -78,8 +88,7 @@ HWY_INLINE void AddRow(Vector* sums, const float* const* inputs, std::ptrdiff_t 
   for (int p = 0; p < kPixels; ++p) {
     const Vector x = Splat(inputs[p][k]);
     INFER_UNROLL
-    for (int v = 0; v < kVectors; ++v)
-      sums[v * kPixels + p] = hn::MulAdd(x, w[v], sums[v * kPixels + p]);
+    for (int v = 0; v < kVectors; ++v) AddProduct(sums[v * kPixels + p], x, w[v]);
   }
 }
 
