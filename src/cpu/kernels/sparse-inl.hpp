@@ -15,10 +15,10 @@ inline constexpr int kMaxStripPanels = 12 / kPanelVectors;
 inline constexpr int kSlabDepth = HWY_TARGET == HWY_AVX3 ? 32 : 64;
 
 // Each multiply-add loads its weights, where in a dense tile one in six does. With AVX2 that takes
-// about 15% longer. The other two figures are cautious estimates.
+// about 30% longer. The other two figures are cautious estimates.
 inline constexpr float kSparseBelow = HWY_TARGET == HWY_AVX3   ? 0.6F
                                       : HWY_TARGET == HWY_NEON ? 0.4F
-                                                               : 0.8F;
+                                                               : 0.75F;
 
 /// One bit for each lane that is not zero. NaN is not.
 HWY_INLINE std::uint64_t NonzeroBits(Vector x) {
