@@ -211,6 +211,10 @@ class INFER_API Net {
   /// of a layer that runs in place on an input.
   Tops tops(std::size_t layer) const;
 
+  /// The block of the prototxt that `layers()[layer]` was made from, in the current dialect. It is
+  /// empty for a Split that Caffe inserts.
+  Params layer_params(std::size_t layer) const;
+
   /// The prototxt's `name` field.
   const std::string& name() const;
 

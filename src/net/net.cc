@@ -42,6 +42,13 @@ Net WithWeights(format::Model model, const std::filesystem::path& weights,
                           internal::DidYouMean(name, names)));
 }
 
+const internal::Node& NodeAt(const internal::Engine& engine, std::size_t layer) {
+  const auto& nodes = engine.wiring.nodes;
+  if (layer < nodes.size()) return nodes[layer];
+  throw Error(fmt::format("{} has no layer {}: it has {} layers", engine.model->origin, layer,
+                          nodes.size()));
+}
+
 }  // namespace
 
 std::string RunReport::Describe() const {
@@ -186,12 +193,10 @@ Layer* Net::layer_by_name(std::string_view name) const {
   FailUnknown(*engine_, "layer", name, names);
 }
 
-Tops Net::tops(std::size_t layer) const {
-  if (layer >= layers().size()) {
-    throw Error(fmt::format("{} has no layer {}: it has {} layers", engine_->model->origin, layer,
-                            layers().size()));
-  }
-  return engine_->wiring.nodes[layer].top_blobs();
+Tops Net::tops(std::size_t layer) const { return NodeAt(*engine_, layer).top_blobs(); }
+
+Params Net::layer_params(std::size_t layer) const {
+  return NodeAt(*engine_, layer).spec().NewParams();
 }
 
 const std::string& Net::name() const { return engine_->model->name; }

@@ -20,6 +20,8 @@ TEST(V0, ReadsItsFieldsAndMergesItsPaddingLayers) {
   EXPECT_EQ(net.layer_by_name("conv")->blobs().size(), 1U);
   EXPECT_EQ(net.layer_by_name("relu")->type(), "ReLU");
   EXPECT_FALSE(net.has_layer("pad"));
+  EXPECT_EQ(net.layer_params(1).block("convolution_param").get("pad", 0), 1);
+  EXPECT_THROW(net.layer_params(4), Error);
 }
 
 TEST(DataLayer, BecomesAnInputWhoseLabelsFollowTheBatch) {
