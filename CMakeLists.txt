@@ -41,7 +41,7 @@ if(INFER_VISION OR INFER_PYTHON)
   include_directories(SYSTEM ${INFER_EXIF_INCLUDE_DIR})
   # What reads a picture's file before OpenCV does. Python and a fuzzer have copies compiled in.
   set(picture_file_sources exif.cc netpbm.cc outline.cc picture_file.cc tiff_tags.cc undecodable.cc)
-  list(TRANSFORM picture_file_sources PREPEND ${PROJECT_SOURCE_DIR}/src/vision/)
+  list(TRANSFORM picture_file_sources PREPEND ${PROJECT_SOURCE_DIR}/src/vision/shared/)
 endif()
 
 add_subdirectory(src)

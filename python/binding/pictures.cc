@@ -13,9 +13,9 @@
 
 #include "python/binding/parts.hpp"
 #include "python/binding/session.hpp"
-#include "src/vision/picture_file.hpp"
-#include "src/vision/recipe.hpp"
-#include "src/vision/undecodable.hpp"
+#include "src/vision/shared/picture_file.hpp"
+#include "src/vision/shared/recipe.hpp"
+#include "src/vision/shared/undecodable.hpp"
 
 namespace infer::python {
 namespace {

@@ -1,6 +1,6 @@
 infer_add_libraries(infer_vision)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc shared/*.cc)
 target_sources(infer_vision_objects PRIVATE ${sources})
 
 foreach(target infer_vision_objects infer_vision infer_vision_static)

@@ -14,7 +14,7 @@
 
 #include "infer/error.hpp"
 #include "infer/io.hpp"
-#include "src/vision/net_form.hpp"
+#include "src/vision/shared/net_form.hpp"
 #include "src/vision/preprocessor.hpp"
 
 namespace infer {

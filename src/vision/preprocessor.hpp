@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "src/vision/recipe.hpp"
+#include "src/vision/shared/recipe.hpp"
 
 namespace infer::vision {
 

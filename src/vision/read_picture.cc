@@ -8,9 +8,9 @@
 #include "infer/classifier.hpp"
 #include "infer/error.hpp"
 #include "src/os/file.hpp"
-#include "src/vision/picture_file.hpp"
+#include "src/vision/shared/picture_file.hpp"
 #include "src/vision/pixel_format.hpp"
-#include "src/vision/undecodable.hpp"
+#include "src/vision/shared/undecodable.hpp"
 
 namespace infer {
 namespace {

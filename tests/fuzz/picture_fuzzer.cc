@@ -1,7 +1,7 @@
 // What infer reads of a picture's file before OpenCV decodes it.
 
-#include "src/vision/picture_file.hpp"
-#include "src/vision/undecodable.hpp"
+#include "src/vision/shared/picture_file.hpp"
+#include "src/vision/shared/undecodable.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace infer::fuzz {

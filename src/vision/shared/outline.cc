@@ -1,11 +1,11 @@
-#include "src/vision/outline.hpp"
+#include "src/vision/shared/outline.hpp"
 
 #include <algorithm>
 #include <cstddef>
 #include <string>
 
-#include "src/vision/exif.hpp"
-#include "src/vision/tiff_tags.hpp"
+#include "src/vision/shared/exif.hpp"
+#include "src/vision/shared/tiff_tags.hpp"
 
 namespace infer::vision {
 namespace {

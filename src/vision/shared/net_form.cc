@@ -1,4 +1,4 @@
-#include "src/vision/net_form.hpp"
+#include "src/vision/shared/net_form.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "src/vision/recipe.hpp"
+#include "src/vision/shared/recipe.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,7 +12,7 @@
 #include <system_error>
 #include <utility>
 
-#include "src/vision/mean_file.hpp"
+#include "src/vision/shared/mean_file.hpp"
 
 namespace infer::vision {
 namespace {

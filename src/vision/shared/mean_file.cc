@@ -1,4 +1,4 @@
-#include "src/vision/mean_file.hpp"
+#include "src/vision/shared/mean_file.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "src/vision/undecodable.hpp"
+#include "src/vision/shared/undecodable.hpp"
 
 #include <fmt/format.h>
 

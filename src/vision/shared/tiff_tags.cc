@@ -1,4 +1,4 @@
-#include "src/vision/tiff_tags.hpp"
+#include "src/vision/shared/tiff_tags.hpp"
 
 #include <algorithm>
 #include <cstddef>

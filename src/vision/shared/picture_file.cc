@@ -1,4 +1,4 @@
-#include "src/vision/picture_file.hpp"
+#include "src/vision/shared/picture_file.hpp"
 
 #include <fmt/format.h>
 
@@ -6,10 +6,10 @@
 #include <string_view>
 
 #include "infer/error.hpp"
-#include "src/vision/exif.hpp"
-#include "src/vision/netpbm.hpp"
-#include "src/vision/outline.hpp"
-#include "src/vision/tiff_tags.hpp"
+#include "src/vision/shared/exif.hpp"
+#include "src/vision/shared/netpbm.hpp"
+#include "src/vision/shared/outline.hpp"
+#include "src/vision/shared/tiff_tags.hpp"
 
 namespace infer::vision {
 namespace {

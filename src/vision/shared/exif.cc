@@ -1,4 +1,4 @@
-#include "src/vision/exif.hpp"
+#include "src/vision/shared/exif.hpp"
 
 #include <libexif/exif-data.h>
 #include <libexif/exif-utils.h>

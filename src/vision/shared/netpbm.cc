@@ -1,4 +1,4 @@
-#include "src/vision/netpbm.hpp"
+#include "src/vision/shared/netpbm.hpp"
 
 #include <fmt/format.h>
 
