@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(infer VERSION 0.2.0 DESCRIPTION "An inference engine for Caffe models" LANGUAGES CXX)
 
 # As part of another project, only libinfer and its modules are built unless more is asked for.
-option(INFER_PROGRAMS "Build infer, and with INFER_VISION classify and detect" ${PROJECT_IS_TOP_LEVEL})
+option(INFER_PROGRAMS "Build infer, and with INFER_VISION the programs for pictures" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_VISION "Build libinfer_vision, which needs OpenCV and libexif" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_CAFFE "Build libinfer_caffe, for programs that were written for Caffe" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_PYTHON "Build the Python package into python/ of the build folder; needs nanobind and libexif" OFF)
@@ -39,10 +39,18 @@ if(INFER_VISION OR INFER_PYTHON)
   find_library(INFER_EXIF_LIBRARY exif REQUIRED)
   find_path(INFER_EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
   include_directories(SYSTEM ${INFER_EXIF_INCLUDE_DIR})
-  # What reads a picture's file before OpenCV does. Python and a fuzzer have copies compiled in.
-  set(picture_file_sources exif.cc netpbm.cc outline.cc picture_file.cc tiff_tags.cc undecodable.cc)
-  list(TRANSFORM picture_file_sources PREPEND ${PROJECT_SOURCE_DIR}/src/vision/shared/)
+  add_subdirectory(src/vision/shared)
 endif()
+
+# glibc has iconv. But where GNU's is installed too, as with conda, its header renames the calls.
+find_library(INFER_ICONV_LIBRARY iconv)
+if(INFER_ICONV_LIBRARY)
+  set(iconv_library ${INFER_ICONV_LIBRARY})
+endif()
+
+# What reads a list or a label map. libinfer.so does not export it, so its users compile a copy in.
+set(text_sources core/errors.cc core/printable.cc format/text.cc format/text_file.cc format/wrong_file.cc)
+list(TRANSFORM text_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 
 add_subdirectory(src)
 add_subdirectory(layers)
@@ -60,7 +68,7 @@ if(INFER_PYTHON)
   add_subdirectory(python)
 endif()
 if(INFER_VISION)
-  find_package(OpenCV REQUIRED COMPONENTS core imgproc imgcodecs)
+  find_package(OpenCV REQUIRED COMPONENTS core imgproc imgcodecs OPTIONAL_COMPONENTS videoio)
   add_subdirectory(src/vision)
 endif()
 if(INFER_PROGRAMS)

@@ -7,8 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 # the plug-ins that were linked to it.
 file(GLOB sources CONFIGURE_DEPENDS binding/*.cc)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources} $<TARGET_OBJECTS:infer_objects>
-                    ${picture_file_sources} ../src/vision/shared/settings.cc
-                    ../src/vision/shared/mean_file.cc ../src/vision/shared/recipe.cc)
+                    $<TARGET_OBJECTS:infer_vision_shared>)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(_core PRIVATE infer_static fmt::fmt ${INFER_EXIF_LIBRARY})

@@ -14,16 +14,10 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=address" AND CMAKE_CXX_COMPILER_ID STREQUAL
     -fno-sanitize-recover=all -fsanitize-address-outline-instrumentation -fno-sanitize-address-use-after-scope)
 endif()
 
-# glibc has iconv. But where GNU's is installed too, as with conda, its header renames the calls.
-find_library(INFER_ICONV_LIBRARY iconv)
-
 # It is all in headers, so what links the library does not need it.
 target_link_libraries(infer_objects PRIVATE nlohmann_json::nlohmann_json)
 
 foreach(target infer_objects infer infer_static)
   target_link_libraries(${target} PRIVATE
-    protobuf::libprotobuf glog::glog fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
-  if(INFER_ICONV_LIBRARY)
-    target_link_libraries(${target} PRIVATE ${INFER_ICONV_LIBRARY})
-  endif()
+    protobuf::libprotobuf glog::glog fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS} ${iconv_library})
 endforeach()

@@ -20,6 +20,7 @@ ENGINE = [
 """From the bottom up. Each may include the rows before its own."""
 
 PLUMBING = ["src/os", "src/core"]
+TEXT = [f"src/format/{name}.hpp" for name in ("text", "text_file", "wrong_file")]
 
 OTHERS = {
     "include": [],
@@ -28,8 +29,9 @@ OTHERS = {
     "src/cuda": [*PLUMBING, "src/plan", "src/gpu"],
     "src/hdf5": [*PLUMBING, "src/format"],
     "src/caffe": PLUMBING,
-    "src/vision": PLUMBING,
-    "tools": [*PLUMBING, *(f"src/format/{n}.hpp" for n in ("npy_header", "text", "wrong_file"))],
+    "src/vision/shared": [*PLUMBING, *TEXT],
+    "src/vision": [*PLUMBING, "src/vision/shared"],
+    "tools": [*PLUMBING, *TEXT, "src/format/npy_header.hpp", "src/vision/shared/overrides.hpp"],
     "tools/bench": [*PLUMBING, "src/cpu", "tools"],
     "python": ["src"],
 }

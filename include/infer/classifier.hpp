@@ -13,36 +13,10 @@
 #include "infer/classifier_options.hpp"
 #include "infer/export.hpp"
 #include "infer/net.hpp"
+#include "infer/picture.hpp"
+#include "infer/predictions.hpp"
 
 namespace infer {
-
-/// Decodes a file to 8-bit BGR, turned upright as its EXIF data says. Where `cv::imread` returns
-/// nothing, or fills the rest of a truncated file with grey, this throws. Thread-safe.
-INFER_API cv::Mat ReadPicture(const std::filesystem::path& file);
-
-struct PictureFile {
-  cv::Mat picture{};
-
-  /// Fit to show to a user, such as that a drawing was only in the alpha channel, and so is lost.
-  /// Each names the file.
-  std::vector<std::string> warnings{};
-};
-
-/// ReadPicture, with warnings.
-INFER_API PictureFile ReadPictureFile(const std::filesystem::path& file);
-
-struct Prediction {
-  int index = 0;
-  float score = 0;
-  std::string label{};
-};
-
-/// One picture's share of a blob.
-struct Features {
-  /// The blob's shape without its first axis, or all of it if that axis does not count pictures.
-  Shape shape{};
-  std::vector<float> values{};
-};
 
 /// Runs a network that takes one picture of 1 or 3 channels and gives a score for each class.
 ///
@@ -71,8 +45,8 @@ class INFER_API Classifier {
   std::vector<std::vector<Prediction>> ClassifyBatch(std::span<const cv::Mat> pictures,
                                                      int top = 5);
 
-  /// The first half of classifying: an 8-bit grey or BGR picture of the input's size. Any threads
-  /// may call this while another classifies, so that large photos need not stay in memory.
+  /// The first half of classifying: `Preprocessor::Fit`. Any threads may call this while another
+  /// classifies, so that large photos need not stay in memory.
   cv::Mat Fit(const cv::Mat& picture) const;
 
   /// The second half: `ClassifyBatch` for what `Fit` returned.
@@ -84,8 +58,7 @@ class INFER_API Classifier {
   /// `Extract` for what `Fit` returned.
   std::vector<Features> ExtractFitted(std::span<const cv::Mat> fitted, std::string_view blob = {});
 
-  /// The part of a picture of this size that `Fit` keeps, in that picture's pixels. It maps what
-  /// a network finds back onto the picture. Thread-safe, as Fit is.
+  /// As `Preprocessor::FitRegion`. Thread-safe, as Fit is.
   cv::Rect2d FitRegion(cv::Size picture) const;
 
   /// One line for people: the size, channel order, mean and scale that are applied, and the device.
@@ -93,6 +66,12 @@ class INFER_API Classifier {
 
   /// 0 with `features_only`.
   int num_classes() const;
+
+  /// One for each class.
+  const std::vector<std::string>& labels() const;
+
+  /// For people: what was assumed in reading the labels.
+  const std::vector<std::string>& warnings() const;
 
   /// The most pictures in one Forward: as asked for, chosen, or built into the network. Falls to
   /// 1 if the first batch shows that a picture's scores depend on the other pictures.

@@ -7,41 +7,15 @@
 #include <vector>
 
 #include "infer/export.hpp"
+#include "infer/preprocessing.hpp"
 
 namespace infer {
-
-enum class ChannelOrder { kBgr, kRgb };
-enum class Interpolation { kLinear, kCubic, kArea };
-
-/// How a picture becomes a network's input. The 8-bit picture is resized first. Then each value,
-/// from 0 to 255, becomes `(value - mean) * scale`.
-///
-/// With a training prototxt, the data layer's `transform_param` gives whichever of the resize, the
-/// mean and the scale is left empty here.
-struct Preprocessing {
-  /// The order that the network expects. A network with one channel gets grey.
-  ChannelOrder channel_order = ChannelOrder::kBgr;
-
-  /// `{shorter_side}` or `{height, width}`: scale to that, then crop the input's size out of the
-  /// centre. If empty, the whole picture is stretched to the input's size.
-  std::vector<int> resize{};
-  Interpolation interpolation = Interpolation::kLinear;
-
-  /// No value, one for all channels, or one for each in `channel_order`.
-  std::vector<float> mean{};
-  std::vector<float> scale{};
-
-  /// Instead of `mean`: a .npy or binaryproto file, in `channel_order` and of any height and
-  /// width. Each of its channels is averaged to one value, unless the data layer has a
-  /// `mean_file` too and the sizes agree: then each pixel has its own mean, as in training.
-  std::filesystem::path mean_file{};
-};
 
 struct ClassifierOptions {
   Preprocessing preprocessing{};
 
-  /// One for each class, or a file of them for ReadLabels. Without either, a class's label is its
-  /// number.
+  /// One for each class, or a file of them for ReadLabelFile. Without either, a class's label is
+  /// its number.
   std::vector<std::string> labels{};
   std::filesystem::path labels_file{};
 
@@ -55,6 +29,12 @@ struct ClassifierOptions {
   /// For a network that is not a classifier: `blob` may have any shape, the labels are not read,
   /// and there are no classes. Extract works, and Classify throws.
   bool features_only = false;
+
+  /// Turn the scores into probabilities, unless a Softmax layer has done so.
+  bool softmax = false;
+
+  /// Of `labels_file`, as for ReadLabelFile.
+  std::string encoding{};
 };
 
 /// The options that a prototxt's *sidecars*, the files beside it, give: `preprocess.prototxt`,

@@ -5,8 +5,10 @@
 
 #include <cstring>
 #include <exception>
+#include <string>
 
 #include "infer/error.hpp"
+#include "infer/preprocessing.hpp"
 #include "infer/version.hpp"
 #include "python/binding/parts.hpp"
 
@@ -26,6 +28,14 @@ void Translate(const std::exception_ptr& failure, void* type) {
   }
 }
 
+template <class Failure>
+void AddError(nb::module_& module, const std::string& name, PyObject* base) {
+  PyObject* type = PyErr_NewException(("infer._core." + name).c_str(), base, nullptr);
+  if (type == nullptr) throw nb::python_error();
+  module.attr(name.c_str()) = nb::handle(type);
+  nb::register_exception_translator(Translate<Failure>, type);
+}
+
 }  // namespace
 
 NB_MODULE(_core, module) {
@@ -37,10 +47,8 @@ NB_MODULE(_core, module) {
   if (error == nullptr) throw nb::python_error();
   module.attr("Error") = nb::handle(error);
   nb::register_exception_translator(Translate<infer::Error>, error);
-  PyObject* unsized = PyErr_NewException("infer._core.UnsizedInputError", error, nullptr);
-  if (unsized == nullptr) throw nb::python_error();
-  module.attr("UnsizedInputError") = nb::handle(unsized);
-  nb::register_exception_translator(Translate<infer::UnsizedInputError>, unsized);
+  AddError<infer::UnsizedInputError>(module, "UnsizedInputError", error);
+  AddError<infer::PictureSizeError>(module, "PictureSizeError", error);
 
   module.attr("version") = static_cast<const char*>(infer::kVersion);
   infer::python::BindDevices(module);
@@ -52,4 +60,5 @@ NB_MODULE(_core, module) {
   infer::python::BindEngine(module);
   infer::python::BindCalibration(module);
   infer::python::BindPictures(module);
+  infer::python::BindTasks(module);
 }

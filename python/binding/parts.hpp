@@ -15,5 +15,6 @@ void BindModel(nanobind::module_& module);
 void BindOps(nanobind::module_& module);
 void BindParams(nanobind::module_& module);
 void BindPictures(nanobind::module_& module);
+void BindTasks(nanobind::module_& module);
 
 }  // namespace infer::python

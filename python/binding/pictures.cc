@@ -1,27 +1,27 @@
-// The parts of libinfer_vision that need no OpenCV. python/infer/_pictures.py adds those that do.
+// The parts of libinfer_vision that need no OpenCV, up to the network's input.
+// python/infer/_pictures.py adds those that do.
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include <new>
+#include <memory>
 #include <optional>
-#include <tuple>
-#include <variant>
 
 #include "python/binding/parts.hpp"
-#include "python/binding/session.hpp"
+#include "python/binding/pictures.hpp"
+#include "src/format/text_file.hpp"
+#include "src/vision/shared/overrides.hpp"
 #include "src/vision/shared/picture_file.hpp"
 #include "src/vision/shared/recipe.hpp"
+#include "src/vision/shared/settings.hpp"
 #include "src/vision/shared/undecodable.hpp"
 
 namespace infer::python {
 namespace {
 
 using Path = std::filesystem::path;
-using Floats = std::vector<float>;
+using vision::Overrides;
 using vision::Recipe;
 
 /// What ReadPicture knows of a file beyond what OpenCV does.
@@ -31,84 +31,99 @@ nb::tuple ExaminePicture(const nb::bytes& contents) {
   return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), orientation);
 }
 
-/// The settings that are given replace those of the files beside `model`, if there is one. Returns
-/// the recipe, and the file of labels that lies there.
-nb::tuple MakeRecipe(const Session& session, const std::optional<Path>& model,
-                     const std::optional<std::variant<Path, Floats>>& mean,
-                     const std::optional<Floats>& scale, std::optional<bool> rgb,
-                     const std::optional<std::vector<int>>& resize) {
-  ClassifierOptions options = model ? ReadSidecars(*model) : ClassifierOptions{};
-  Preprocessing& settings = options.preprocessing;
-  if (mean) {
-    const Path* file = std::get_if<Path>(&*mean);
-    settings.mean_file = file != nullptr ? *file : Path();
-    settings.mean = file != nullptr ? Floats() : std::get<Floats>(*mean);
+/// The contents of the settings file that ReadSettings takes. Empty if there is none.
+nb::bytes SettingsText(const std::optional<Path>& model, const std::string& preset) {
+  std::string text;
+  if (!preset.empty()) {
+    text = vision::IsBuiltInPreset(preset) ? PresetText(preset) : format::ReadTextFile(preset);
+  } else if (const Path file = model ? vision::FindSidecars(*model).settings : Path();
+             !file.empty()) {
+    text = format::ReadTextFile(file);
   }
-  if (rgb) settings.channel_order = *rgb ? ChannelOrder::kRgb : ChannelOrder::kBgr;
-  settings.scale = scale.value_or(settings.scale);
-  settings.resize = resize.value_or(settings.resize);
-  const Net& net = *session.net;
-  return nb::make_tuple(
-      Recipe::For(settings, net.input_transform(), *net.input_blobs().at(0)),
-      options.labels_file.empty() ? std::nullopt : std::optional(options.labels_file));
+  return nb::bytes(text.data(), text.size());
 }
 
-/// What is pickled: all that it takes to apply a recipe where its files are not.
-using State = std::tuple<int, std::vector<int>, int, Floats, Floats, int, int, int, Floats>;
-
-State GetState(const Recipe& recipe) {
-  const Preprocessing& settings = recipe.settings;
-  return {static_cast<int>(settings.channel_order),
-          settings.resize,
-          static_cast<int>(settings.interpolation),
-          settings.mean,
-          settings.scale,
-          recipe.channels,
-          recipe.size.height,
-          recipe.size.width,
-          recipe.mean_planes};
+Settings ParseSettings(const nb::bytes& text) {
+  vision::Sidecars none;
+  return vision::ParseSettings(text.size() > 0 ? Params::Parse(View(text), "settings") : Params(),
+                               none);
 }
 
-void SetState(Recipe& recipe, const State& state) {
-  const auto& [order, resize, interpolation, mean, scale, channels, height, width, planes] = state;
-  const Preprocessing settings{static_cast<ChannelOrder>(order), resize,
-                               static_cast<Interpolation>(interpolation), mean, scale};
-  new (&recipe) Recipe{settings, channels, {height, width}, planes};
+/// Crops or pads `scaled`, which a picture of this size has been resized to.
+auto CutInput(const Recipe& recipe, const Picture& scaled, int height, int width) {
+  const vision::Raster raster = RasterOf(scaled);
+  const vision::Window window = recipe.Place({height, width}).input;
+  auto input = NewArray<std::uint8_t>(window.size, raster.channels);
+  vision::CopyWindow(raster, window, vision::kBorderGrey, input.data());
+  return input;
 }
 
-/// The height and the width to resize a picture to, and the first row and column of the crop.
-nb::tuple Geometry(const Recipe& recipe, int height, int width) {
-  const vision::Size scaled = recipe.SizeBeforeCrop({height, width});
-  const vision::Size margins = recipe.Margins(scaled);
-  return nb::make_tuple(scaled.height, scaled.width, margins.height, margins.width);
-}
-
-void Write(const Recipe& recipe, const nb::ndarray<const std::uint8_t, nb::c_contig>& picture,
-           Session& session) {
-  session.net->input_blobs().at(0)->Reshape(1, recipe.channels, recipe.size.height,
-                                            recipe.size.width);
-  WithoutGil([&] { recipe.Write({{picture.data(), picture.size()}}, *session.net); });
+void BindSettings(nb::module_& module) {
+  nb::enum_<ChannelOrder>(module, "ChannelOrder")
+      .value("bgr", ChannelOrder::kBgr)
+      .value("rgb", ChannelOrder::kRgb);
+  nb::enum_<Geometry>(module, "Geometry")
+      .value("fill", Geometry::kFill)
+      .value("letterbox", Geometry::kLetterbox)
+      .value("own_size", Geometry::kOwnSize);
+  nb::enum_<Interpolation>(module, "Interpolation")
+      .value("linear", Interpolation::kLinear)
+      .value("cubic", Interpolation::kCubic)
+      .value("area", Interpolation::kArea)
+      .value("nearest", Interpolation::kNearest);
+  nb::class_<Overrides>(module, "Overrides")
+      .def(nb::init<>())
+      .def_rw("mean", &Overrides::mean)
+      .def_rw("mean_file", &Overrides::mean_file)
+      .def_rw("scale", &Overrides::scale)
+      .def_rw("channel_order", &Overrides::channel_order)
+      .def_rw("interpolation", &Overrides::interpolation)
+      .def_rw("geometry", &Overrides::geometry)
+      .def_rw("resize", &Overrides::resize)
+      .def_rw("max_side", &Overrides::max_side)
+      .def_rw("labels", &Overrides::labels)
+      .def_rw("labels_file", &Overrides::labels_file)
+      .def_rw("encoding", &Overrides::encoding)
+      .def_rw("blob", &Overrides::blob)
+      .def_rw("batch_size", &Overrides::batch_size)
+      .def_rw("softmax", &Overrides::softmax)
+      .def_rw("threshold", &Overrides::threshold)
+      .def_rw("anchors", &Overrides::anchors)
+      .def_rw("nms_threshold", &Overrides::nms_threshold)
+      .def_rw("upscale", &Overrides::upscale)
+      .def_rw("grey", &Overrides::grey)
+      .def_rw("tile", &Overrides::tile);
+  nb::class_<Settings>(module, "Settings")
+      .def_static(
+          "read",
+          [](const std::optional<Path>& model, const std::string& preset) {
+            return ReadSettings(model.value_or(Path()), preset);
+          },
+          nb::arg().none(), nb::arg())
+      .def_static("text", SettingsText, nb::arg().none(), nb::arg())
+      .def_static("parse", ParseSettings)
+      .def("apply", [](Settings& settings, const Overrides& given) { given.ApplyTo(settings); });
 }
 
 }  // namespace
 
 void BindPictures(nb::module_& module) {
+  BindSettings(module);
   module.def("examine_picture", ExaminePicture);
   module.def("why_undecodable",
              [](const nb::bytes& file) { return vision::WhyUndecodable(View(file)); });
-  module.def("make_recipe", MakeRecipe, nb::arg(), nb::arg().none(), nb::arg().none(),
-             nb::arg().none(), nb::arg().none(), nb::arg().none());
   nb::class_<Recipe>(module, "Recipe")
-      .def("shape",
-           [](const Recipe& recipe) {
-             return nb::make_tuple(recipe.channels, recipe.size.height, recipe.size.width);
+      .def_ro("channels", &Recipe::channels)
+      .def_prop_ro("interpolation", [](const Recipe& self) { return self.settings.interpolation; })
+      .def_prop_ro("mean", [](const Recipe& self) { return self.settings.mean; })
+      .def_prop_ro("resize", [](const Recipe& self) { return self.settings.resize; })
+      .def_prop_ro("has_mean_picture", [](const Recipe& self) { return !self.mean_planes.empty(); })
+      .def("scaled_size",
+           [](const Recipe& self, int height, int width) {
+             const vision::Size scaled = self.Place({height, width}).scaled;
+             return nb::make_tuple(scaled.height, scaled.width);
            })
-      .def("interpolation",
-           [](const Recipe& recipe) { return static_cast<int>(recipe.settings.interpolation); })
-      .def("geometry", Geometry)
-      .def("write", Write)
-      .def("__getstate__", GetState)
-      .def("__setstate__", SetState);
+      .def("cut_input", CutInput);
 }
 
 }  // namespace infer::python

@@ -3,6 +3,8 @@
     net = infer.Net("deploy.prototxt", "weights.caffemodel")
     scores = net.forward(pictures)["prob"]
 
+    label = infer.Classifier("deploy.prototxt", "weights.caffemodel").classify("cat.jpg")[0].label
+
 For programs that were written for pycaffe or for OpenCV, see `infer.caffe`, `infer.dnn` and
 `infer.compat`. Importing any of them does not start CUDA.
 """
@@ -15,10 +17,22 @@ from infer._files import load_plugin, read_labels, read_mean
 from infer._layer import Layer, LoweredLayer
 from infer._net import CalibrationReport, LayerInfo, Net, RunReport
 from infer._params import Params
+from infer._vision import (
+    Classifier,
+    Detection,
+    Detector,
+    PictureTransformer,
+    Prediction,
+    Segmentation,
+    Segmenter,
+)
 
 __all__ = [
     "Blob",
     "CalibrationReport",
+    "Classifier",
+    "Detection",
+    "Detector",
     "Error",
     "Gpu",
     "Layer",
@@ -27,7 +41,11 @@ __all__ = [
     "Net",
     "Ops",
     "Params",
+    "PictureTransformer",
+    "Prediction",
     "RunReport",
+    "Segmentation",
+    "Segmenter",
     "Tensor",
     "__version__",
     "current_device",

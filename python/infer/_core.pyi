@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import NoReturn, TypeAlias
+from enum import Enum
+from typing import Any, NoReturn, Self, TypeAlias, type_check_only
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,8 @@ import infer
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Array: TypeAlias = NDArray[np.float32]
+_Pixels: TypeAlias = NDArray[np.uint8]
+_Size: TypeAlias = tuple[int, int]
 _Values: TypeAlias = infer.Blob | ArrayLike
 _Lengths: TypeAlias = int | tuple[int, int]
 _Fields: TypeAlias = list[tuple[str, str | _Fields, bool]]
@@ -20,6 +22,7 @@ version: str
 
 class Error(RuntimeError): ...
 class UnsizedInputError(Error): ...
+class PictureSizeError(Error): ...
 
 def set_mode_cpu() -> None: ...
 def set_mode_gpu() -> None: ...
@@ -200,18 +203,71 @@ class Calibration:
         self, host: object, file: _Path, max_error: float, /
     ) -> tuple[list[tuple[str, float]], list[str], list[str], str]: ...
 
-class Recipe:
-    def shape(self) -> tuple[int, int, int]: ...
-    def interpolation(self) -> int: ...
-    def geometry(self, height: int, width: int, /) -> tuple[int, int, int, int]: ...
-    def write(self, picture: NDArray[np.uint8], engine: Engine, /) -> None: ...
+class ChannelOrder(Enum):
+    bgr = 0
+    rgb = 1
 
-def make_recipe(
-    engine: Engine,
-    model: _Path | None,
-    mean: _Path | Sequence[float] | None,
-    scale: Sequence[float] | None,
-    rgb: bool | None,
-    resize: Sequence[int] | None,
-    /,
-) -> tuple[Recipe, Path | None]: ...
+class Geometry(Enum):
+    fill = 0
+    letterbox = 1
+    own_size = 2
+
+class Interpolation(Enum):
+    linear = 0
+    cubic = 1
+    area = 2
+    nearest = 3
+
+class Overrides:
+    """It has the fields of its namesake in C++."""
+
+class Settings:
+    @staticmethod
+    def read(model: _Path | None, preset: str, /) -> Settings: ...
+    @staticmethod
+    def text(model: _Path | None, preset: str, /) -> bytes: ...
+    @staticmethod
+    def parse(text: bytes, /) -> Settings: ...
+    def apply(self, given: Overrides, /) -> None: ...
+
+class Recipe:
+    channels: int
+    interpolation: Interpolation
+    mean: list[float]
+    resize: list[int]
+    has_mean_picture: bool
+    def scaled_size(self, height: int, width: int, /) -> _Size: ...
+    def cut_input(self, scaled: _Pixels, height: int, width: int, /) -> _Pixels: ...
+
+@type_check_only
+class Task:
+    @classmethod
+    def open(cls, engine: Engine, host: object, settings: Settings, /) -> Self: ...
+    def copy(self) -> Self: ...
+    def describe(self) -> str: ...
+    def recipe(self) -> Recipe: ...
+    def warnings(self) -> list[str]: ...
+
+@type_check_only
+class BatchTask(Task):
+    def labels(self) -> list[str]: ...
+    def batch_size(self) -> int: ...
+
+class Classification(BatchTask):
+    def classify(
+        self, engine: Engine, host: object, fitted: list[_Pixels], top: int, /
+    ) -> list[list[tuple[int, float, str]]]: ...
+
+class ObjectDetection(BatchTask):
+    def detect(
+        self, engine: Engine, host: object, fitted: list[_Pixels], sizes: list[_Size], /
+    ) -> list[list[tuple[int, float, str, Any, Any]]]: ...
+
+class PixelClassification(BatchTask):
+    def segment(
+        self, engine: Engine, host: object, fitted: list[_Pixels], sizes: list[_Size], /
+    ) -> list[tuple[NDArray[np.uint16], list[float]]]: ...
+
+class Transformation(Task):
+    def plan(self, height: int, width: int, /) -> tuple[_Size, _Size, bool, int]: ...
+    def transform(self, engine: Engine, host: object, input: _Pixels, to: _Pixels, /) -> None: ...

@@ -1,39 +1,39 @@
-"""Classifies pictures with Ray Data. It needs `libinfer[ray]`.
+"""Classifies pictures, or finds objects in them, with Ray Data. It needs `libinfer[ray]`.
 
 model = ray.put(Model("deploy.prototxt", "weights.caffemodel"))
 pictures = ray.data.read_binary_files(folder, include_paths=True)
-rows = pictures.map_batches(Predictor, fn_constructor_args=[model], num_cpus=1)
+rows = pictures.map_batches(Predictor, fn_constructor_args=[model], batch_size=64, num_cpus=1)
 """
 
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import ray
 
 import infer
-from infer import _core, _pictures
+from infer import _core
 from infer._files import File
+from infer._pictures import Fitted
 
 __all__ = ["Model", "Predictor"]
 
-_RESULTS = pa.schema(
-    {
-        "indices": pa.list_(pa.int32()),
-        "labels": pa.list_(pa.string()),
-        "scores": pa.list_(pa.float32()),
-        "error": pa.string(),
-    }
-)
+_COLUMNS = {
+    "index": pa.field("indices", pa.list_(pa.int32())),
+    "label": pa.field("labels", pa.list_(pa.string())),
+    "score": pa.field("scores", pa.list_(pa.float32())),
+    "box": pa.field("boxes", pa.list_(pa.list_(pa.float32()))),
+    "landmarks": pa.field("landmarks", pa.list_(pa.list_(pa.list_(pa.float32())))),
+}
+"""By the field of a Prediction or a Detection that each holds."""
 
 
 class Model:
-    """A classifier's files and settings, read and checked on the driver.
+    """A model's files and settings, read and checked on the driver.
 
-    It holds their contents, so the workers need no access to the files. The arguments are the flags
-    of the `classify` program, and the files beside the prototxt are picked up as that does.
+    It holds their contents, so the workers need no access to the files. The arguments are those of
+    `infer.Classifier`, or with `detect` those of `infer.Detector`.
     """
 
     def __init__(
@@ -41,63 +41,45 @@ class Model:
         model: File,
         weights: File,
         *,
-        labels: File | None = None,
-        encoding: str | None = None,
-        mean: File | float | Sequence[float] | None = None,
-        scale: float | Sequence[float] | None = None,
-        rgb: bool | None = None,
-        resize: int | Sequence[int] | None = None,
-        blob: str | None = None,
+        detect: bool = False,
+        preset: File | None = None,
         sidecars: bool = True,
+        **options: Any,
     ) -> None:
-        def listed(values: Any) -> Any:
-            is_numbers = values is not None and not isinstance(values, str | os.PathLike)
-            return np.ravel(values).tolist() if is_numbers else values
-
-        net = infer.Net(model, weights, device="cpu", threads=1)
-        self._prototxt, self._caffemodel = _core.read_file(model), _core.read_file(weights)
-        shape = _picture_shape(net, model)
-        self._recipe, labels_beside = _core.make_recipe(
-            net._engine,
-            model if sidecars else None,
-            listed(mean),
-            listed(scale),
-            None if rgb is None else bool(rgb),
-            listed(resize),
+        if chosen_by_ray := {"device", "threads", "calibration"} & set(options):
+            raise TypeError(f"a Model takes no {min(chosen_by_ray)}")
+        self._kind: type[infer.Classifier | infer.Detector]
+        self._kind = infer.Detector if detect else infer.Classifier
+        runner = self._kind(
+            model, weights, preset=preset, sidecars=sidecars, device="cpu", threads=1, **options
         )
-        names = [blob] if blob else net.outputs
-        if len(names) != 1 or names[0] not in net.blobs:
-            raise infer.Error(f"{model} has the outputs {list(net.outputs)}; name a blob to read")
-        self._blob = names[0]
-        net.forward(np.zeros((1, *shape)))  # Any fault in the weights shows here.
+        recipe = runner._recipe
+        if recipe.has_mean_picture:
+            raise infer.Error(f"{model} subtracts a mean picture; give a deploy prototxt")
+        runner.net.prepare()  # Any fault in the weights shows here.
 
-        classes = net.blobs[self._blob].data.size
-        if classes not in (1, *(shape := net.blobs[self._blob].shape)):
-            raise infer.Error(f'"{self._blob}" has the shape {shape}, not a score for each class')
-        labels = labels or labels_beside
-        numbers = list(map(str, range(classes)))
-        self._labels = infer.read_labels(labels, encoding) if labels else numbers
-        if len(self._labels) != classes:
-            raise infer.Error(f"{labels} has {len(self._labels)} labels for {classes} classes")
+        self._prototxt, self._caffemodel = _core.read_file(model), _core.read_file(weights)
+        self._settings = _core.Settings.text(model if sidecars else None, os.fspath(preset or ""))
+        from_files = {"mean": recipe.mean, "resize": recipe.resize, "labels": runner.labels}
+        self._options = options | from_files
 
-
-def _picture_shape(net: infer.Net, model: File) -> tuple[int, ...]:
-    if len(net.inputs) != 1 or not any(layer.type == "Input" for layer in net.layers):
-        raise infer.Error(f"{model} is not a deploy prototxt with one input")
-    shape = net.blobs[net.inputs[0]].shape
-    if len(shape) != 4 or shape[1] not in (1, 3):
-        raise infer.Error(f"{model} takes {shape}, not pictures of 1 or 3 channels")
-    return shape[1:]
+    def _load(self, device: str, threads: int) -> infer.Classifier | infer.Detector:
+        runner: infer.Classifier | infer.Detector = object.__new__(self._kind)
+        options = self._options | {"device": device, "threads": threads}
+        runner._open(
+            self._prototxt, self._caffemodel, _core.Settings.parse(self._settings), options
+        )
+        return runner
 
 
 class Predictor:
     """For `map_batches`, which makes one in each actor.
 
     It runs on the GPU if Ray gave the actor one, or else on as many threads as it was given CPUs.
-    Pictures run one at a time, so a result does not depend on how Ray cut the batches.
 
-    The column of encoded pictures is replaced by `indices`, `labels` and `scores`, best first, and
-    `error`. For a picture that cannot be read, the first three are null and the last says why.
+    The column of encoded pictures is replaced by `indices`, `labels` and `scores`, best first, for
+    a detector also by `boxes` and `landmarks`, and by `error`. For a picture that cannot be read,
+    that says why and the others are null. `top` is the number of a classifier's classes to keep.
     """
 
     net: infer.Net
@@ -107,33 +89,52 @@ class Predictor:
     ) -> None:
         if top < 1:
             raise ValueError(f"top is {top}; give 1 or more")
-        self._model: Model = model if isinstance(model, Model) else ray.get(model)
         self._top = top
         self._column = column
         context: Any = ray.get_runtime_context() if ray.is_initialized() else None
         given = context.get_assigned_resources() if context and context.get_actor_id() else {}
-        self.net = infer.Net(
-            self._model._prototxt,
-            self._model._caffemodel,
+        loaded: Model = model if isinstance(model, Model) else ray.get(model)
+        self._runner = loaded._load(
             device="gpu:0" if given.get("GPU") else "cpu",  # Ray hides the other GPUs.
             threads=max(1, int(given.get("CPU", 1))),
         )
+        self.net = self._runner.net
+        result = infer.Detection if isinstance(self._runner, infer.Detector) else infer.Prediction
+        self._fields = {name: field for name, field in _COLUMNS.items() if name in result._fields}
 
     def __call__(self, batch: Mapping[str, Any]) -> Any:
-        rows = [self._classify(contents) for contents in batch[self._column]]
-        results = pa.Table.from_pylist(rows, _RESULTS)
+        rows: list[dict[str, Any]] = []
+        fitted: dict[int, Fitted] = {}
+        for number, contents in enumerate(batch[self._column]):
+            try:
+                fitted[number] = self._runner._fit(bytes(contents or b""))
+                rows.append({})
+            except infer.Error as error:
+                rows.append({"error": str(error)})
+        for number, row in zip(fitted, self._rows(list(fitted.values())), strict=True):
+            rows[number] = row
+
+        schema = pa.schema([*self._fields.values(), pa.field("error", pa.string())])
+        results = pa.Table.from_pylist(rows, schema)
         others = {name: list(values) for name, values in batch.items() if name != self._column}
         return pa.table(others | dict(zip(results.column_names, results.columns, strict=True)))
 
-    def _classify(self, contents: bytes | None) -> dict[str, Any]:
-        model = self._model
+    def _rows(self, fitted: Sequence[Fitted]) -> list[dict[str, Any]]:
+        runner = self._runner
+        results: Sequence[Sequence[object]]
         try:
-            pixels = _pictures.fit(_pictures.decode(bytes(contents or b"")), model._recipe)
-        except infer.Error as error:
-            return {"error": str(error)}
-        with self.net._host:
-            model._recipe.write(pixels, self.net._engine)
-        self.net.forward(copy=False)
-        scores = self.net.blobs[model._blob].data.ravel()
-        best = np.argsort(-scores, kind="stable")[: self._top]
-        return {"indices": best, "labels": [model._labels[i] for i in best], "scores": scores[best]}
+            if isinstance(runner, infer.Detector):
+                results = runner._run(fitted)
+            else:
+                results = runner._run(fitted, self._top)
+        except _core.PictureSizeError as error:
+            if len(fitted) == 1:
+                return [{"error": str(error)}]
+            return [self._rows([each])[0] for each in fitted]
+        return [
+            {
+                field.name: [getattr(one, name) for one in found]
+                for name, field in self._fields.items()
+            }
+            for found in results
+        ]

@@ -5,11 +5,11 @@
 #include <opencv2/imgcodecs.hpp>
 #include <string>
 
-#include "infer/classifier.hpp"
 #include "infer/error.hpp"
+#include "infer/picture.hpp"
 #include "src/os/file.hpp"
-#include "src/vision/shared/picture_file.hpp"
 #include "src/vision/pixel_format.hpp"
+#include "src/vision/shared/picture_file.hpp"
 #include "src/vision/shared/undecodable.hpp"
 
 namespace infer {

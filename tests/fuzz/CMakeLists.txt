@@ -28,6 +28,6 @@ if(INFER_VISION)
   add_fuzzer(lines lines ${PROJECT_SOURCE_DIR}/tools/classify/picture_list.cc
              ${PROJECT_SOURCE_DIR}/tools/classify/common/text_file.cc)
   target_link_libraries(lines_fuzzer PRIVATE opencv_core)
-  add_fuzzer(picture picture ${picture_file_sources})
+  add_fuzzer(picture picture $<TARGET_OBJECTS:infer_vision_shared>)
   target_link_libraries(picture_fuzzer PRIVATE ${INFER_EXIF_LIBRARY})
 endif()

@@ -31,6 +31,10 @@ def noise(*shape, seed=0):
     return np.random.default_rng(seed).standard_normal(shape, np.float32)
 
 
+def photo(height, width, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, (height, width, 3), np.uint8)
+
+
 SMALL = (
     source("x", 1, 3, 6, 6)
     + conv("x", "a", 4, name="conv")

@@ -118,7 +118,7 @@ TEST(Classifier, RefusesNetworksThatDoNotClassifyPictures) {
   EXPECT_THAT(Refusal({1, 2, 4, 4}, kFlatten), Mentions("\"data\"", "1 2 4 4"));
   EXPECT_THAT(Refusal({1, 3}, kFlatten), Mentions("\"data\"", "1 3"));
   EXPECT_THAT(Refusal({1, 3, 4, 4}, LayerText("ReLU", "data", "map")),
-              Mentions("\"map\"", "1 3 4 4", "one score for each class"));
+              Mentions("\"map\"", "1 3 4 4", "a score for each class"));
   EXPECT_THAT(Refusal({3, 1, 1, 4}, ReshapeText("data", "all", "1, 12")),
               Mentions("only 3 pictures", "\"all\""));
   EXPECT_THAT(

@@ -1,7 +1,6 @@
 #pragma once
 
-// All of preprocessing that needs no OpenCV, so that the Python package, which has none linked in,
-// can share it. Decoding and resizing are left to the caller.
+// All of preprocessing but decoding and resizing, which are OpenCV's.
 
 #include <cstdint>
 #include <span>
@@ -9,42 +8,53 @@
 #include <string_view>
 #include <vector>
 
-#include "infer/classifier_options.hpp"
 #include "infer/net.hpp"
+#include "infer/preprocessing.hpp"
+#include "src/vision/shared/raster.hpp"
 
 namespace infer::vision {
 
-struct Size {
-  int height = 0;
-  int width = 0;
+/// Darknet's, for a letterbox.
+inline constexpr std::uint8_t kBorderGrey = 128;
 
-  /// Height first, as in a blob's shape and in `resize`.
-  std::string Text() const;
+/// Where one picture lies in the network's input.
+struct Placement {
+  Size picture;
 
-  bool operator==(const Size&) const = default;
+  /// What it is resized to, and the window of that which is the input.
+  Size scaled;
+  Window input;
+
+  /// From a position in the input's pixels to one in the picture's.
+  double PictureX(double x) const { return (x + input.left) * picture.width / scaled.width; }
+  double PictureY(double y) const { return (y + input.top) * picture.height / scaled.height; }
 };
 
 /// Preprocessing, complete and checked for one network's input.
 struct Recipe {
-  /// Fills what `given` leaves empty from `transform`, a data layer's `transform_param`, and reads
-  /// the mean file, if there is one. Throws if the result does not fit `input`.
-  static Recipe For(Preprocessing given, const Params& transform, const Blob& input);
+  /// Fills what `given` leaves empty from the data layer's `transform_param`, and reads the mean
+  /// file, if there is one. Throws if the result does not fit the first input.
+  static Recipe For(const Net& net, Preprocessing given);
 
-  /// What a picture is resized to. Throws if the input's size cannot be cropped out of that.
-  Size SizeBeforeCrop(Size picture) const;
+  /// Throws PictureSizeError if a picture of this size cannot become an input.
+  Placement Place(Size picture) const;
 
-  /// The rows above the crop, and the columns to its left.
-  Size Margins(Size scaled) const {
-    return {(scaled.height - size.height) / 2, (scaled.width - size.width) / 2};
-  }
+  /// Place for each of `sizes`. Throws unless `fitted` are what pictures of those sizes become.
+  std::vector<Placement> PlacementsOf(std::span<const Raster> fitted,
+                                      std::span<const Size> sizes) const;
 
-  /// Makes resized and cropped pictures the net's first input, which has a row for each.
-  void Write(std::vector<std::span<const std::uint8_t>> pictures, Net& net) const;
+  /// Reshapes the net's first input for pictures that have been placed, and fills it.
+  void Write(std::span<const Raster> fitted, Net& net) const;
 
   std::string Describe() const;
 
+  /// The part of `Describe` about the channels, the mean and the scale.
+  std::string DescribeValues() const;
+
   Preprocessing settings;  // With one mean and one scale for each channel.
   int channels;
+
+  /// The input's, which does not count with Geometry::kOwnSize.
   Size size;
 
   /// A mean for each pixel of each channel, in place of `settings.mean`. Usually empty.
@@ -53,5 +63,8 @@ struct Recipe {
   /// The names of the settings that the data layer gave.
   std::vector<std::string_view> inherited{};
 };
+
+/// "linear", "cubic" and so on.
+std::string_view NameOf(Interpolation interpolation);
 
 }  // namespace infer::vision
