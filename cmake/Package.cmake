@@ -23,7 +23,7 @@ set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME infer)
-set(CPACK_DEBIAN_MAIN_DESCRIPTION "The library with its headers, and the programs infer, classify and detect.")
+set(CPACK_DEBIAN_MAIN_DESCRIPTION "The library with its headers, and the programs infer, classify, detect, segment and transform.")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_MAIN_PACKAGE_CONFLICTS "libcaffe-dev, libcaffe-cpu-dev, libcaffe-cuda-dev")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS

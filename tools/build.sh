@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing, and builds into build/bin.
 #
-#   tools/build.sh [TARGET...]    by default the libraries, `infer`, `classify` and `detect`
+#   tools/build.sh [TARGET...]    by default the libraries and the programs
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
@@ -12,5 +12,5 @@ install_build_packages
 if [[ ! -e build/build.ninja && ! -e build/Makefile ]]; then
   cmake -B build -G Ninja >&2
 fi
-(($#)) || set -- infer infer_static infer_tool infer_caffe infer_vision infer_vision_static classify detect
+(($#)) || set -- infer infer_static infer_tool infer_caffe infer_vision infer_vision_static classify detect segment transform
 cmake --build build --parallel "$(nproc)" --target "$@" >&2

@@ -7,7 +7,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-tools/build.sh infer_tool classify
+tools/build.sh infer_tool classify detect segment transform
 source tools/venv.sh
 build_python_package
 

@@ -17,7 +17,7 @@ void Fuzz(std::string_view input) {
       Require(label.find_first_of("\r\n") == std::string::npos, "a label has two lines");
   });
   Refusal([&] {
-    for (const classify::Source& source : classify::ReadPictureList(file, "root", 10, "").sources)
+    for (const pictures::Source& source : classify::ReadPictureList(file, "root", 10, "").sources)
       Require(source.truth >= 0 && source.truth < 10, "there is no such class");
   });
 

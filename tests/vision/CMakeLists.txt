@@ -1,6 +1,9 @@
 find_package(ZLIB REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
+if(NOT TARGET infer_video)
+  list(FILTER sources EXCLUDE REGEX video_test)
+endif()
 add_executable(vision_tests ${sources})
 target_link_libraries(vision_tests PRIVATE
   infer_vision opencv_imgproc opencv_imgcodecs fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
@@ -8,9 +11,11 @@ target_link_libraries(vision_tests PRIVATE
 target_compile_definitions(vision_tests PRIVATE
   CLASSIFY_PROGRAM="$<TARGET_FILE:classify>"
   DETECT_PROGRAM="$<TARGET_FILE:detect>"
+  SEGMENT_PROGRAM="$<TARGET_FILE:segment>"
+  TRANSFORM_PROGRAM="$<TARGET_FILE:transform>"
   STAND_IN="$<TARGET_FILE:infer_stand_in>"
   FASHION_FOLDER="${PROJECT_SOURCE_DIR}/models/fashion")
-add_dependencies(vision_tests classify detect infer_stand_in)
+add_dependencies(vision_tests classify detect segment transform infer_stand_in)
 gtest_discover_tests(vision_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 add_test(NAME Install.ServesCMakeAndPkgConfig COMMAND ${CMAKE_COMMAND}

@@ -178,7 +178,7 @@ TEST_F(DetectLabels, ClassifyPointsToDetect) {
   ExpectRefusal(With("a\nb\nc"), 1, Mentions("`detect`"));
   EXPECT_EQ(Run({picture_, "-blob", "scores", "-top", "1"}).out, "0.9000 - \"0\"\n");
   UseRows(std::vector<float>(14));
-  ExpectRefusal({picture_}, 1, Mentions("not one score for each class", "`detect`"));
+  ExpectRefusal({picture_}, 1, Mentions("not a score for each class", "`detect`"));
 }
 
 TEST_F(Detect, WritesJsonAndGoesOnAfterBadPictures) {
@@ -238,7 +238,7 @@ TEST_F(Detect, RefusesWhatItCannotDo) {
   ExpectRefusal({}, 2, Mentions("IMAGE"));
   ExpectRefusal({picture_, "-threshold", "50"}, 2, Mentions("-threshold", "0 to 1"));
   ExpectRefusal({picture_, "-draw", scratch_.Path("a.doc")}, 1, Mentions("a.doc", "format"));
-  ExpectRefusal({picture_, "-blob", "rows"}, 1, Mentions("[21]", "DetectionOutput"));
+  ExpectRefusal({picture_, "-blob", "rows"}, 1, Mentions("(1x21)", "DetectionOutput"));
 }
 
 TEST_F(Detect, ADrawingThatCannotBeWrittenFailsOnlyItsPicture) {

@@ -11,10 +11,7 @@
 namespace classify {
 
 FeatureFile::FeatureFile(const std::filesystem::path& file)
-    : array_name_(file),
-      index_name_(std::filesystem::path(file).replace_extension(".names.txt")),
-      array_(array_name_),
-      index_(index_name_) {}
+    : array_name_(file), index_name_(IndexOf(file)), array_(array_name_), index_(index_name_) {}
 
 void FeatureFile::Add(const std::string& picture, const infer::Features& row) {
   if (rows_ == 0) {

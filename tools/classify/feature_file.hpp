@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "infer/classifier.hpp"
+#include "infer/predictions.hpp"
 #include "tools/common/output.hpp"
 
 namespace classify {
@@ -14,6 +14,10 @@ namespace classify {
 class FeatureFile {
  public:
   explicit FeatureFile(const std::filesystem::path& file);
+
+  static std::filesystem::path IndexOf(std::filesystem::path file) {
+    return file.replace_extension(".names.txt");
+  }
 
   /// Throws if the shape is not that of the rows before.
   void Add(const std::string& picture, const infer::Features& row);

@@ -17,16 +17,27 @@
 
 #include "infer/classifier.hpp"
 #include "infer/error.hpp"
-#include "tools/classify/common/program.hpp"
 #include "tools/classify/feature_file.hpp"
 #include "tools/classify/picture_list.hpp"
+#include "tools/classify/search.hpp"
 #include "tools/common/command_line.hpp"
 #include "tools/common/output.hpp"
+#include "tools/pictures/program.hpp"
 
 namespace classify {
 namespace {
 
 namespace fs = std::filesystem;
+
+using pictures::Answer;
+using pictures::Arguments;
+using pictures::Batch;
+using pictures::HasPictureExtension;
+using pictures::Json;
+using pictures::Picture;
+using pictures::Program;
+using pictures::Report;
+using pictures::Source;
 
 using Ranking = std::vector<infer::Prediction>;
 
@@ -36,14 +47,15 @@ struct Command {
   std::string list;
   std::string root;
   std::string output;
+  bool find_preprocessing = false;
 };
 
-/// Moves MEAN and LABELS out of `pictures`, if the arguments are in Caffe's form.
+/// Moves MEAN and LABELS out of `sources`, if the arguments are in Caffe's form.
 void TakeCaffeForm(Arguments& arguments) {
-  std::vector<std::string>& words = arguments.pictures;
+  std::vector<std::string>& words = arguments.sources;
   const fs::path first = words[0];
-  const bool before_labels =
-      words.size() > 2 && fs::path(words[1]).extension() == ".txt" && !HasPictureExtension(first);
+  const bool before_labels = words.size() > 2 && fs::path(words[1]).extension() == ".txt" &&
+                             !HasPictureExtension(first) && !pictures::HasVideoExtension(first);
   if (first.extension() != ".binaryproto" && first.extension() != ".npy" && !before_labels) return;
 
   if (words.size() < 3 || HasPictureExtension(words[1])) {
@@ -52,12 +64,11 @@ void TakeCaffeForm(Arguments& arguments) {
         "write -mean " +
         words[0]);
   }
-  infer::ClassifierOptions& given = arguments.given;
-  if (!given.labels_file.empty() || !given.preprocessing.mean_file.empty() ||
-      !given.preprocessing.mean.empty()) {
+  infer::vision::Overrides& given = arguments.given;
+  if (!given.labels_file.empty() || !given.mean_file.empty() || !given.mean.empty()) {
     throw CLI::ValidationError("give MEAN and LABELS as arguments or as flags, not both ways");
   }
-  given.preprocessing.mean_file = first;
+  given.mean_file = first;
   given.labels_file = words[1];
   words.erase(words.begin(), words.begin() + 2);
 }
@@ -65,13 +76,12 @@ void TakeCaffeForm(Arguments& arguments) {
 void Declare(CLI::App& app, Command& command) {
   const CLI::Validator positive = CLI::Range(1, std::numeric_limits<int>::max()).description("");
   Arguments& arguments = command.arguments;
-  DeclareArguments(app, arguments);
+  pictures::DeclareArguments(app, arguments);
+  pictures::DeclareFitting(app, arguments);
   app.add_option("--top", command.top, "Print this many classes (default: 5)")
       ->type_name("K")
       ->check(positive);
-  app.add_option("--batch", arguments.given.batch_size, "Run at most this many pictures at once")
-      ->type_name("N")
-      ->check(positive);
+  app.add_flag("--softmax", arguments.given.softmax, "Turn the scores into probabilities");
   CLI::Option* list =
       app.add_option("--list", command.list, "Print the accuracy on these 'path class' lines")
           ->type_name("FILE")
@@ -86,53 +96,49 @@ void Declare(CLI::App& app, Command& command) {
         return fs::path(file).extension() == ".npy" ? "" : "the name must end in .npy";
       })
       ->excludes("--json", "--top", "--calibrate");
-  app.footer(
-      app.get_footer() +
-      "\n\nExamples:\n"
-      "  classify deploy.prototxt net.caffemodel cat.jpg -mean 104,117,123 -labels words.txt\n"
-      "  classify deploy.prototxt net.caffemodel photos/ -json -gpu 0\n"
-      "  classify deploy.prototxt net.caffemodel photos/ -blob fc7 -output features.npy\n"
-      "  classify deploy.prototxt net.caffemodel mean.binaryproto words.txt cat.jpg");
+  app.add_flag("--find-preprocessing", command.find_preprocessing,
+               "Try the usual settings on the list, and print the best")
+      ->needs(list)
+      ->excludes("--output", "--calibrate", "--json", "--top", "--preset", "--mean", "--scale",
+                 "--rgb", "--bgr", "--resize", "--stretch", "--letterbox", "--own-size",
+                 "--interpolation");
+  pictures::SetExamples(
+      app, {"classify deploy.prototxt net.caffemodel cat.jpg -preset imagenet -labels words.txt",
+            "classify deploy.prototxt net.caffemodel photos/ -mean 104,117,123 -json -gpu 0",
+            "classify deploy.prototxt net.caffemodel photos/ -blob fc7 -output features.npy",
+            "classify deploy.prototxt net.caffemodel -list known.txt -find-preprocessing",
+            "classify deploy.prototxt net.caffemodel mean.binaryproto words.txt cat.jpg"});
   app.callback([&command, &arguments] {
-    arguments.given.features_only =
-        !command.output.empty() || (!arguments.calibrate.empty() && command.list.empty());
+    if (command.find_preprocessing) {
+      // The shell may have made an empty preprocess.prototxt for the result.
+      arguments.no_sidecars = true;
+      arguments.given.mean = {0};
+    }
     if (!command.list.empty()) return;
-    if (arguments.pictures.empty()) throw CLI::RequiredError("IMAGE or --list");
+    if (arguments.sources.empty()) throw CLI::RequiredError("IMAGE or --list");
     TakeCaffeForm(arguments);
   });
 }
 
-/// One for each class, or none.
-std::vector<std::string> LabelsOf(const Program& program) {
-  std::vector<std::string> labels = program.ReadLabels();
-  const int classes = program.classifier().num_classes();
-  if (labels.empty() || std::ssize(labels) == classes) return labels;
-  throw infer::Error(program.LabelMismatch(labels.size(), classes));
-}
-
-std::vector<Source> SourcesOf(const Command& command, const Program& program) {
-  const Arguments& arguments = command.arguments;
-  PictureList list = command.list.empty()
-                         ? ListPictures(arguments.pictures, arguments.recursive)
-                         : ReadPictureList(command.list, command.root,
-                                           program.classifier().num_classes(), arguments.encoding);
-  for (const std::string& warning : list.warnings) program.Warn(warning);
-  return std::move(list.sources);
+std::vector<Source> SourcesOf(const Command& command, Program& program) {
+  if (command.list.empty()) return program.ListSources();
+  program.claims().AddInput(command.list);
+  const int classes = program.model().As<infer::Classifier>().num_classes();
+  return program.Adopt(
+      ReadPictureList(command.list, command.root, classes, command.arguments.given.encoding));
 }
 
 // Each of the three jobs returns how many pictures failed.
 
-std::size_t PrintClasses(Program& program, std::span<const Source> sources, int top,
-                         std::span<const std::string> labels) {
-  return program.ForEach(
+std::size_t PrintClasses(Program& program, std::span<const Source> sources, int top) {
+  return program.ForEach<infer::Classifier>(
       sources, program.FormatFor(sources),
-      [&](infer::Classifier& classifier, const auto& fitted) {
-        return classifier.ClassifyFitted(fitted, top);
+      [&](infer::Classifier& classifier, const Batch& batch) {
+        return classifier.ClassifyFitted(batch.fitted, top);
       },
       [&](const Picture&, const Ranking& ranking) {
         Answer answer;
-        for (const auto& [index, score, number] : ranking) {
-          const std::string& label = labels.empty() ? number : labels[index];
+        for (const auto& [index, score, label] : ranking) {
           answer.lines += fmt::format("{:.4f} - \"{}\"\n", score, infer::cli::Printable(label));
           answer.fields["predictions"].push_back(
               {{"index", index}, {"label", label}, {"score", score}});
@@ -143,10 +149,10 @@ std::size_t PrintClasses(Program& program, std::span<const Source> sources, int 
 
 std::size_t PrintAccuracy(Program& program, std::span<const Source> sources, int top, bool json) {
   std::map<int, std::size_t> correct = {{1, 0}, {top, 0}};
-  const std::size_t failed = program.ForEach(
+  const std::size_t failed = program.ForEach<infer::Classifier>(
       sources, Report::Format::kOnlyErrors,
-      [&](infer::Classifier& classifier, const auto& fitted) {
-        return classifier.ClassifyFitted(fitted, top);
+      [&](infer::Classifier& classifier, const Batch& batch) {
+        return classifier.ClassifyFitted(batch.fitted, top);
       },
       [&](const Picture& picture, const Ranking& ranking) {
         const auto hit =
@@ -180,14 +186,16 @@ std::size_t WriteFeatures(Program& program, std::span<Source> sources, const fs:
       source.error = source.name + ": the index cannot hold a name with a line break";
     }
   }
+  program.claims().ClaimOutput(output, "-output");
+  program.claims().ClaimOutput(FeatureFile::IndexOf(output), "-output");
   FeatureFile file(output);
-  const std::size_t failed = program.ForEach(
+  const std::size_t failed = program.ForEach<infer::Classifier>(
       sources, Report::Format::kOnlyErrors,
-      [&](infer::Classifier& classifier, const auto& fitted) {
-        return classifier.ExtractFitted(fitted);
+      [&](infer::Classifier& classifier, const Batch& batch) {
+        return classifier.ExtractFitted(batch.fitted);
       },
       [&](const Picture& picture, const infer::Features& row) {
-        file.Add(picture.source.name, row);
+        file.Add(picture.name(), row);
         return Answer();
       });
   const std::string outcome = failed < sources.size() ? file.Publish() : "nothing was written";
@@ -196,13 +204,19 @@ std::size_t WriteFeatures(Program& program, std::span<Source> sources, const fs:
 }
 
 std::size_t Run(const Command& command) {
-  Program program("classify", command.arguments);
-  const auto labels =
-      command.arguments.given.features_only ? std::vector<std::string>() : LabelsOf(program);
+  const bool calibrates = !command.arguments.calibrate.empty();
+  Program program(
+      "classify", command.arguments, [&](infer::Net net, const infer::Settings& settings) {
+        infer::ClassifierOptions options = settings.classifier;
+        options.features_only = !command.output.empty() || (calibrates && command.list.empty());
+        return infer::Classifier(std::move(net), options);
+      });
   std::vector<Source> sources = SourcesOf(command, program);
-  if (!command.arguments.calibrate.empty()) return program.Calibrate(sources);
+  if (calibrates) return program.Calibrate(sources);
+  if (command.find_preprocessing)
+    return FindPreprocessing(program.model().net(), command.arguments.given.blob, sources);
   if (!command.output.empty()) return WriteFeatures(program, sources, command.output);
-  if (command.list.empty()) return PrintClasses(program, sources, command.top, labels);
+  if (command.list.empty()) return PrintClasses(program, sources, command.top);
   return PrintAccuracy(program, sources, command.top, command.arguments.json);
 }
 

@@ -14,7 +14,7 @@
 #include "infer/error.hpp"
 #include "src/core/errors.hpp"
 #include "src/format/text.hpp"
-#include "tools/classify/common/text_file.hpp"
+#include "src/format/text_file.hpp"
 
 namespace classify {
 namespace {
@@ -65,10 +65,10 @@ bool Exists(const fs::path& file) {
 
 }  // namespace
 
-PictureList ReadPictureList(const fs::path& list, const fs::path& root, int classes,
-                            const std::string& encoding) {
+pictures::SourceList ReadPictureList(const fs::path& list, const fs::path& root, int classes,
+                                     const std::string& encoding) {
   using infer::format::Lines;
-  const std::string bytes = ReadTextFile(list);
+  const std::string bytes = infer::format::ReadTextFile(list);
   const infer::format::DecodedText decoded = infer::format::DecodeText(bytes, encoding, list);
   const auto lines = infer::internal::At(list.string(), [&] { return Lines(decoded.text); });
   const std::string undecoded = Undecoded(bytes);
@@ -78,7 +78,7 @@ PictureList ReadPictureList(const fs::path& list, const fs::path& root, int clas
   const auto placed = [&](const fs::path& path) {
     return root.empty() ? list.parent_path() / path : root / path.relative_path();
   };
-  PictureList result;
+  pictures::SourceList result;
   if (!decoded.warning.empty()) result.warnings.push_back(decoded.warning);
   bool left_the_folder = false;
   for (std::size_t i = 0; i < lines.size(); ++i) {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "tools/classify/common/pictures.hpp"
+#include "tools/pictures/sources.hpp"
 
 namespace classify {
 
@@ -12,7 +12,8 @@ namespace classify {
 /// not exist as its bytes are written is converted from `encoding`, as labels are. Throws, with the
 /// line, unless each class is one of the network's `classes`. If that is 0, any whole number will
 /// do.
-PictureList ReadPictureList(const std::filesystem::path& list, const std::filesystem::path& root,
-                            int classes, const std::string& encoding);
+pictures::SourceList ReadPictureList(const std::filesystem::path& list,
+                                     const std::filesystem::path& root, int classes,
+                                     const std::string& encoding);
 
 }  // namespace classify

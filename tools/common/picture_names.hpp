@@ -14,10 +14,22 @@ inline constexpr auto kPictureExtensions = std::to_array<std::string_view>(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg",
      ".jxl",  ".pam", ".pbm", ".pgm",  ".png",  ".pnm",  ".ppm", ".tif", ".tiff", ".webp"});
 
-inline bool HasPictureExtension(const std::filesystem::path& file) {
+inline constexpr auto kVideoExtensions = std::to_array<std::string_view>(
+    {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts",
+     ".ogv", ".ts", ".webm", ".wmv", ".y4m"});
+
+inline std::string LowerExtension(const std::filesystem::path& file) {
   std::string extension = file.extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return std::ranges::find(kPictureExtensions, extension) != kPictureExtensions.end();
+  return extension;
+}
+
+inline bool HasPictureExtension(const std::filesystem::path& file) {
+  return std::ranges::count(kPictureExtensions, LowerExtension(file)) > 0;
+}
+
+inline bool HasVideoExtension(const std::filesystem::path& file) {
+  return std::ranges::count(kVideoExtensions, LowerExtension(file)) > 0;
 }
 
 }  // namespace infer::cli

@@ -1,107 +1,104 @@
-// detect MODEL WEIGHTS IMAGE...: prints what an SSD-style detector finds. See docs/detect.md.
+// detect MODEL WEIGHTS IMAGE...: prints the objects that a detector finds. See docs/detect.md.
 
 #include <fmt/format.h>
 
 #include <cstddef>
-#include <filesystem>
-#include <map>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "tools/classify/common/program.hpp"
 #include "tools/common/command_line.hpp"
+#include "tools/common/number_list.hpp"
 #include "tools/common/output.hpp"
-#include "tools/detect/detections.hpp"
 #include "tools/detect/drawing.hpp"
-#include "tools/detect/labels.hpp"
+#include "tools/pictures/program.hpp"
 
 namespace detect {
 namespace {
 
+using pictures::Json;
+
 struct Command {
-  classify::Arguments arguments;
-  float threshold = 0.5F;
+  pictures::Arguments arguments;
   std::string draw;
 };
 
 void Declare(CLI::App& app, Command& command) {
-  classify::DeclareArguments(app, command.arguments);
+  infer::vision::Overrides& given = command.arguments.given;
+  pictures::DeclareArguments(app, command.arguments);
+  pictures::DeclareFitting(app, command.arguments);
   app.get_option("IMAGE")->required();
-  app.add_option("--threshold", command.threshold, "The lowest score to show (default: 0.5)")
-      ->type_name("T");
-  app.add_option("--draw", command.draw, "Write the picture with its boxes; for several, a folder")
-      ->type_name("FILE|DIR")
-      ->check(infer::cli::NonEmpty)
-      ->excludes("--calibrate");
-  app.footer(
-      app.get_footer() +
-      "\n\nExamples:\n"
-      "  detect deploy.prototxt ssd.caffemodel street.jpg -mean 104,117,123 -draw boxes.png\n"
-      "  detect deploy.prototxt ssd.caffemodel photos/ -labels labelmap.prototxt -json");
-  app.callback([&command] {
-    if (command.threshold >= 0 && command.threshold <= 1) return;
-    throw CLI::ValidationError("--threshold", "expected a number from 0 to 1");
-  });
-  command.arguments.given.features_only = true;
-  // The boxes of a batch would come in one list, not in a row for each picture.
-  command.arguments.given.batch_size = 1;
+  pictures::AddNumberFlag(app, "--threshold", given.threshold, 0, 1,
+                          "The lowest score to show (default: 0.5)");
+  pictures::AddNumberFlag(app, "--nms", given.nms_threshold, 0, 1,
+                          "Drop a box that overlaps a better one by more (default: 0.3)");
+  const auto set_anchors = [&given](const std::string& text) {
+    given.anchors = infer::cli::ParseList<float>(text);
+    if (given.anchors.empty() || given.anchors.size() % 2 != 0)
+      throw CLI::ValidationError("--anchors",
+                                 "expected widths and heights with commas between them");
+  };
+  app.add_option_function<std::string>("--anchors", set_anchors,
+                                       "YOLO's anchors, as in its .cfg file")
+      ->type_name("W,H,...");
+  pictures::AddOutputFlag(app, "--draw", command.draw, "Write the picture with its boxes");
+  pictures::SetExamples(
+      app,
+      {"detect deploy.prototxt ssd.caffemodel street.jpg -preset mobilenet-ssd -draw boxes.png",
+       "detect deploy.prototxt ssd.caffemodel photos/ -labels labelmap.prototxt -json",
+       "detect deploy.prototxt faces.caffemodel party.mp4 -preset ultraface -draw boxes.mp4"});
 }
 
-classify::Answer AnswerFor(std::span<const Detection> found, cv::Size size) {
-  classify::Answer answer;
-  answer.fields = {
-      {"width", size.width}, {"height", size.height}, {"detections", classify::Json::array()}};
-  for (const auto& [index, label, score, box] : found) {
+pictures::Answer AnswerFor(std::span<const infer::Detection> found, cv::Size size) {
+  pictures::Answer answer;
+  answer.fields = {{"width", size.width}, {"height", size.height}, {"detections", Json::array()}};
+  for (const auto& [index, score, label, exact_box, landmarks] : found) {
+    const cv::Rect box = InWholePixels(exact_box);
     answer.lines += fmt::format("{:.4f} - \"{}\" {} {} {} {}\n", score,
                                 infer::cli::Printable(label), box.x, box.y, box.br().x, box.br().y);
-    answer.fields["detections"].push_back({{"index", index},
-                                           {"label", label},
-                                           {"score", score},
-                                           {"box", {box.x, box.y, box.br().x, box.br().y}}});
+    Json entry = {{"index", index},
+                  {"label", label},
+                  {"score", score},
+                  {"box", {box.x, box.y, box.br().x, box.br().y}}};
+    for (const cv::Point2d& point : landmarks) entry["landmarks"].push_back({point.x, point.y});
+    answer.fields["detections"].push_back(std::move(entry));
   }
   return answer;
 }
 
-int Run(const Command& command) {
-  classify::Program program("detect", command.arguments);
-  const infer::Classifier& network = program.classifier();
-  const Labels labels = ReadLabels(program, command.arguments);
+std::size_t Run(const Command& command) {
+  pictures::Program program("detect", command.arguments,
+                            [](infer::Net net, const infer::Settings& settings) {
+                              return infer::Detector(std::move(net), settings.detector);
+                            });
+  const std::vector<pictures::Source> sources = program.ListSources();
+  if (!command.arguments.calibrate.empty()) return program.Calibrate(sources);
+  const auto drawings = program.PlaceOutputs("-draw", command.draw, sources);
+  if (drawings) program.KeepWholePictures();
 
-  const std::vector<std::string>& named = command.arguments.pictures;
-  const auto [sources, warnings] = classify::ListPictures(named, command.arguments.recursive);
-  for (const std::string& warning : warnings) program.Warn(warning);
-  if (!command.arguments.calibrate.empty()) return program.Calibrate(sources) > 0 ? 1 : 0;
-  std::map<std::string, std::filesystem::path> drawings;
-  if (!command.draw.empty()) {
-    drawings = PlaceDrawings(command.draw, sources, classify::IsOneFile(named, sources));
-  }
-
-  const std::size_t failed = program.ForEach(
+  return program.ForEach<infer::Detector>(
       sources, program.FormatFor(sources),
-      [](infer::Classifier& classifier, const auto& fitted) {
-        return classifier.ExtractFitted(fitted);
+      [](infer::Detector& detector, const pictures::Batch& batch) {
+        return detector.DetectFitted(batch.fitted, batch.sizes);
       },
-      [&](const classify::Picture& picture, const infer::Features& output) {
-        const std::vector<Detection> found = ReadDetections(
-            output, command.threshold, labels, network.FitRegion(picture.size), picture.size);
-        classify::Answer answer = AnswerFor(found, picture.size);
-        try {
-          if (!drawings.empty()) Draw(picture.source.name, found, drawings.at(picture.source.name));
-        } catch (const infer::Error& error) {
-          answer.error = error.what();
+      [&](const pictures::Picture& picture, const std::vector<infer::Detection>& found) {
+        pictures::Answer answer = AnswerFor(found, picture.size);
+        if (drawings) {
+          cv::Mat canvas = picture.whole;
+          Draw(canvas, found);
+          drawings->Write(picture, canvas, answer);
         }
         return answer;
       });
-  return failed > 0 ? 1 : 0;
 }
 
 }  // namespace
 }  // namespace detect
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a misdeclared flag.
-  CLI::App app("Finds objects in pictures with an SSD-style Caffe model.", "detect");
+  CLI::App app("Finds objects in pictures with a Caffe model.", "detect");
   detect::Command command;
   detect::Declare(app, command);
-  return infer::cli::Main(app, argc, argv, [&] { return detect::Run(command); });
+  return infer::cli::Main(app, argc, argv, [&] { return detect::Run(command) > 0 ? 1 : 0; });
 }

@@ -1,15 +1,14 @@
-#include "tools/classify/common/workers.hpp"
+#include "tools/pictures/workers.hpp"
 
 #include <utility>
 
 #include "infer/error.hpp"
 
-namespace classify {
+namespace pictures {
 
-Workers::Workers(std::vector<infer::Classifier>& classifiers, std::size_t jobs)
-    : jobs_left_(jobs), threaded_(classifiers.front().net().device().is_gpu()) {
-  for (infer::Classifier& classifier : classifiers)
-    idle_.push_back({&classifier, &classifier, threaded_});
+Workers::Workers(std::vector<Model>& models, std::size_t jobs)
+    : jobs_left_(jobs), threaded_(models.front().net().device().is_gpu()) {
+  for (Model& model : models) idle_.push_back({&model, &model, threaded_});
 }
 
 void Workers::Add(Job job) {
@@ -17,7 +16,7 @@ void Workers::Add(Job job) {
   idle_.pop_front();
   --jobs_left_;
   auto result = std::async(threaded_ ? std::launch::async : std::launch::deferred, job,
-                           std::ref(*worker.classifier));
+                           std::ref(*worker.model));
   running_.push_back({worker, std::move(job), std::move(result)});
   while (idle_.empty()) DeliverOldest();
 }
@@ -33,13 +32,13 @@ void Workers::DeliverOldest() {
   try {
     delivery = oldest.result.get();
   } catch (const infer::Error&) {
-    if (!threaded_ || (clones_.empty() && oldest.worker.classifier != nullptr)) throw;
-    // The GPU may have room for one classifier only. Any other error comes again.
+    if (!threaded_ || (clones_.empty() && oldest.worker.model != nullptr)) throw;
+    // The GPU may have room for one model only. Any other error comes again.
     DropClones();
     delivery = oldest.job(*oldest.worker.original);
-    if (oldest.worker.classifier != oldest.worker.original) oldest.worker.classifier = nullptr;
+    if (oldest.worker.model != oldest.worker.original) oldest.worker.model = nullptr;
   }
-  if (oldest.worker.classifier != nullptr) {
+  if (oldest.worker.model != nullptr) {
     TryToClone(oldest.worker);
     idle_.push_back(oldest.worker);
   }
@@ -57,14 +56,14 @@ void Workers::TryToClone(Worker& worker) {
 }
 
 void Workers::DropClones() {
-  const auto is_clone = [](const Worker& worker) { return worker.classifier != worker.original; };
+  const auto is_clone = [](const Worker& worker) { return worker.model != worker.original; };
   for (Running& other : running_) {
     other.result.wait();
     other.worker.may_clone = false;
-    if (is_clone(other.worker)) other.worker.classifier = nullptr;
+    if (is_clone(other.worker)) other.worker.model = nullptr;
   }
   std::erase_if(idle_, is_clone);
   clones_.clear();
 }
 
-}  // namespace classify
+}  // namespace pictures

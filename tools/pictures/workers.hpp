@@ -7,13 +7,13 @@
 #include <memory>
 #include <vector>
 
-#include "infer/classifier.hpp"
+#include "tools/pictures/model.hpp"
 
-namespace classify {
+namespace pictures {
 
-/// Runs batches on one classifier for each device, and hands on their results in order.
+/// Runs batches on one model for each device, and hands on their results in order.
 ///
-/// A GPU gets a second classifier, a clone, once its first batch is through. Each has its own
+/// A GPU gets a second model, a clone, once its first batch is through. Each has its own
 /// stream, so one's batch is uploaded while the other's is computed.
 class Workers {
  public:
@@ -21,12 +21,12 @@ class Workers {
   using Delivery = std::function<void()>;
 
   /// Called on any thread, and perhaps a second time after an Error.
-  using Job = std::function<Delivery(infer::Classifier&)>;
+  using Job = std::function<Delivery(Model&)>;
 
-  /// `classifiers` have to outlive it. `jobs` is how many there will be.
-  Workers(std::vector<infer::Classifier>& classifiers, std::size_t jobs);
+  /// `models` have to outlive it. `jobs` is how many there may be.
+  Workers(std::vector<Model>& models, std::size_t jobs);
 
-  /// Starts a job, and delivers earlier ones until a classifier is free for the next.
+  /// Starts a job, and delivers earlier ones until a model is free for the next.
   void Add(Job job);
 
   /// Delivers all that are left.
@@ -34,8 +34,8 @@ class Workers {
 
  private:
   struct Worker {
-    infer::Classifier* classifier;  // Null for a clone that has been dropped.
-    infer::Classifier* original;    // Itself, unless it is a clone.
+    Model* model;     // Null for a clone that has been dropped.
+    Model* original;  // Itself, unless it is a clone.
     bool may_clone;
   };
 
@@ -51,9 +51,9 @@ class Workers {
 
   std::size_t jobs_left_;
   bool threaded_;
-  std::list<infer::Classifier> clones_;
+  std::list<Model> clones_;
   std::deque<Worker> idle_;
   std::deque<Running> running_;  // Last, so that its threads end before the clones go.
 };
 
-}  // namespace classify
+}  // namespace pictures

@@ -1,23 +1,16 @@
-#include "tools/classify/common/pictures.hpp"
+#include "tools/pictures/sources.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <cstddef>
 #include <deque>
-#include <exception>
-#include <future>
+#include <filesystem>
 #include <iterator>
 #include <set>
-#include <string_view>
 #include <system_error>
-#include <utility>
 
-#include "infer/error.hpp"
-
-namespace classify {
+namespace pictures {
 namespace {
 
 namespace fs = std::filesystem;
@@ -45,7 +38,7 @@ Contents ContentsOf(const fs::path& folder) {
   return contents;
 }
 
-void ListFolder(const std::string& top, bool recursive, PictureList& list) {
+void ListFolder(const std::string& top, bool recursive, SourceList& list) {
   std::vector<Source> sources;
   std::string skipped;
   std::set<fs::path> visited;  // Links can lead to a folder twice, or in a circle.
@@ -79,31 +72,16 @@ void ListFolder(const std::string& top, bool recursive, PictureList& list) {
   std::ranges::move(sources, std::back_inserter(list.sources));
 }
 
-Picture Load(const Source& source, const infer::Classifier& classifier) {
-  if (!source.error.empty()) return {source};
-  infer::PictureFile whole;
-  try {
-    whole = infer::ReadPictureFile(source.name);
-  } catch (const infer::Error& error) {
-    return {{source.name, error.what()}};
-  }
-  try {
-    return {source, classifier.Fit(whole.picture), whole.picture.size(), std::move(whole.warnings)};
-  } catch (const std::exception& error) {
-    return {{source.name, source.name + ": " + error.what()}};
-  }
-}
-
 }  // namespace
 
-PictureList ListPictures(std::span<const std::string> arguments, bool recursive) {
-  PictureList list;
+SourceList ListSources(std::span<const std::string> arguments, bool recursive) {
+  SourceList list;
   for (const std::string& name : arguments) {
     std::error_code reported_on_reading;
     if (fs::is_directory(name, reported_on_reading)) {
       ListFolder(name, recursive, list);
     } else {
-      list.sources.push_back({name});
+      list.sources.push_back({.name = name, .is_video = HasVideoExtension(name)});
     }
   }
   return list;
@@ -113,22 +91,4 @@ bool IsOneFile(std::span<const std::string> arguments, std::span<const Source> s
   return sources.size() == 1 && sources[0].name == arguments[0];
 }
 
-std::vector<Picture> LoadPictures(std::span<const Source> sources,
-                                  const infer::Classifier& classifier, int threads) {
-  std::vector<Picture> pictures(sources.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < sources.size(); i = next++) {
-      pictures[i] = Load(sources[i], classifier);
-    }
-  };
-  std::vector<std::future<void>> others;
-  for (int i = 1; i < threads && i < std::ssize(sources); ++i) {
-    others.push_back(std::async(std::launch::async, work));
-  }
-  work();
-  for (std::future<void>& other : others) other.get();
-  return pictures;
-}
-
-}  // namespace classify
+}  // namespace pictures
