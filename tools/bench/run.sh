@@ -8,7 +8,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 source "$root/tools/packages.sh"
 
 install_packages time
-"$root/tools/build.sh" infer_tool bench_driver
+"$root/tools/build.sh" infer_tool bench_driver classify detect
 (cd "$root" && source tools/venv.sh && build_python_package)
 
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/infer/bench-venv

@@ -9,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from bench import photo_folders
 from bench.contest import Contest, Score
 from bench.job import Refusal
 from bench.networks import Call, Cases, Network
 from bench.runners import Entry
 from bench.tables import (
     ClonesTable,
+    FolderTable,
     GrowthTable,
     Int8Table,
     OverheadTable,
@@ -255,7 +257,27 @@ def python(bench: Bench) -> Iterator[Table]:
     yield table
 
 
+def photos(bench: Bench) -> Iterator[Table]:
+    if not {"infer", "onnxruntime"} <= set(bench.engines):
+        return
+    table = FolderTable(f"A folder of photos, {on(bench.cores)}", "ms a picture", floor=1.3)
+    table.rows += photo_folders.measure(bench.cases, bench.contest, bench.scratch, bench.cores)
+    yield table
+
+
 SUITES: dict[str, Callable[[Bench], Iterator[Table]]] = {
     suite.__name__: suite
-    for suite in (latency, more, pretrained, int8, avx2, startup, tiny, throughput, scaling, python)
+    for suite in (
+        latency,
+        more,
+        pretrained,
+        int8,
+        avx2,
+        startup,
+        tiny,
+        throughput,
+        scaling,
+        python,
+        photos,
+    )
 }

@@ -119,6 +119,24 @@ class Int8Table(Table):
         return [layout(lines), f"Target, never slower than fp32: {verdict}."]
 
 
+class FolderTable(Table):
+    """A program of infer's beside a Python script, which runs on one thread or on several."""
+
+    SCRIPT, THREADED = "Script", "Threaded script"
+    COLUMNS = "infer", SCRIPT, THREADED
+
+    def grid(self) -> list[list[str]]:
+        lines = [[self.unit, *self.COLUMNS, "Ratio", "Ratio to threaded"]]
+        for row in self.rows:
+            cells = [cell(row.scores[name], self.unit) for name in self.COLUMNS]
+            lines.append([row.name, *cells, *(times(row.ratio([s])) for s in self.COLUMNS[1:])])
+        return lines
+
+    def verdict(self) -> str:
+        met = all((row.ratio([self.SCRIPT]) or 0) >= (self.floor or 0) for row in self.rows)
+        return f"Target, no ratio under {self.floor:g}x: {outcome(met)}."
+
+
 class OverheadTable(Table):
     def remarks(self) -> list[str]:
         peers = [name for name in self.engines() if name in PEERS]
