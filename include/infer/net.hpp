@@ -32,7 +32,7 @@ struct NetOptions {
   /// Fixes the Net's device. `set_mode_gpu` and `set_device` then have no effect on it.
   std::optional<Device> device{};
 
-  /// CPU threads, the caller's included. 0 means one for each core that the process may use.
+  /// CPU threads, the caller's included. 0 is INFER_THREADS, OMP_NUM_THREADS or one for each core.
   int threads = 0;
 
   /// Run the plain layers one by one instead of the optimised plan. Slow: for checking. CPU only.

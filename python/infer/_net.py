@@ -112,7 +112,7 @@ class Net:
 
         Args:
             device: "cpu", "gpu" or "gpu:N" fixes the device. Otherwise it follows `set_mode_gpu`.
-            threads: CPU threads. 0 means one for each core that the process may use.
+            threads: CPU threads. 0 is INFER_THREADS, OMP_NUM_THREADS or one for each core.
             precision: "tf32" and "fp16" count only on a GPU, and "int8" is only for the CPU.
             calibration: For "int8": the file that `calibrate` wrote for this model and weights.
             tune: On a GPU, time the methods for each step, and keep the winners for later runs.

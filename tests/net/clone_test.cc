@@ -73,6 +73,21 @@ TEST(Clone, TakesEditsMadeBeforeItButNotLaterOnesThroughTheSamePointer) {
   EXPECT_NE(Answer(net), answer);
 }
 
+TEST(Threads, ComeFromTheEnvironmentUnlessGiven) {
+  const auto threads = [](const char* own, const char* open_mp, int given = 0) {
+    const ScopedEnv first("INFER_THREADS", own);
+    const ScopedEnv second("OMP_NUM_THREADS", open_mp);
+    return NewNet(kNet, {.threads = given}).threads();
+  };
+  EXPECT_EQ(threads("5", "1", 3), 3);
+  EXPECT_EQ(threads("5", "1"), 5);
+  EXPECT_EQ(threads("", "1,4"), 1);
+  EXPECT_EQ(threads("", "1000"), threads("", "")) << "it only limits";
+  EXPECT_EQ(threads("", "many"), threads("", ""));
+  EXPECT_THAT(ErrorOf([&] { threads("2x", ""); }),
+              testing::StartsWith("INFER_THREADS: it is \"2x\""));
+}
+
 TEST(Clone, ManyThreadsCloneAndRunAtOnce) {
   const Net source = SeededNet(kNet, {.threads = 2});
   Net own = SeededNet(kNet);

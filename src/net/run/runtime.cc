@@ -2,7 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+
 #include "infer/error.hpp"
+#include "src/core/errors.hpp"
 #include "src/core/mode.hpp"
 #include "src/cpu/backend.hpp"
 #include "src/gpu/backend.hpp"
@@ -12,12 +18,35 @@
 namespace infer::internal {
 namespace {
 
+constexpr int kMaxThreads = 1024;
+
+/// The number that `text` is, or 0 if it is none that could count threads.
+int ParseThreads(std::string_view text) {
+  int threads = 0;
+  const char* last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, threads);
+  return error == std::errc() && end == last && threads > 0 && threads <= kMaxThreads ? threads : 0;
+}
+
+int DefaultThreads() {
+  if (const char* own = std::getenv("INFER_THREADS"); own != nullptr && *own != '\0') {
+    if (const int threads = ParseThreads(own); threads > 0) return threads;
+    throw LocatedError("INFER_THREADS",
+                       fmt::format(R"(it is "{}", but must be from 1 to {})", own, kMaxThreads));
+  }
+  // OpenMP's is a list, for nested loops. As OpenMP does, this passes over a value that is not
+  // valid.
+  const char* open_mp = std::getenv("OMP_NUM_THREADS");
+  const std::string_view list = open_mp != nullptr ? open_mp : "";
+  const int limit = ParseThreads(list.substr(0, list.find(',')));
+  return std::min(os::UsableCores(), limit > 0 ? limit : kMaxThreads);
+}
+
 int CheckedThreads(int threads) {
-  constexpr int kMaxThreads = 1024;
   if (threads < 0 || threads > kMaxThreads) {
     throw Error(fmt::format("threads must be from 0 to {}, not {}", kMaxThreads, threads));
   }
-  return threads > 0 ? threads : os::UsableCores();
+  return threads > 0 ? threads : DefaultThreads();
 }
 
 }  // namespace
