@@ -7,6 +7,7 @@ install(DIRECTORY models/fashion DESTINATION ${CMAKE_INSTALL_DATADIR}/infer)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/infer RENAME copyright)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/infer)
 
+file(RELATIVE_PATH config_to_model ${CMAKE_INSTALL_FULL_LIBDIR}/cmake/infer ${CMAKE_INSTALL_FULL_DATADIR}/infer/fashion)
 configure_file(cmake/infer-config.cmake.in infer-config.cmake @ONLY)
 # A program that builds with one release builds with every later one.
 write_basic_package_version_file(infer-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -10,7 +10,7 @@ source tools/venv.sh
 build_python_package # For the compile commands of its C++.
 
 sources() { git ls-files --cached --others --exclude-standard -z -- "$@"; }
-sources '*.cc' '*.hpp' '*.h' '*.cu' | xargs -0 clang-format-22 --dry-run --Werror
+sources '*.cc' '*.hpp' '*.c' '*.h' '*.cu' | xargs -0 clang-format-22 --dry-run --Werror
 sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources --shell=bash
 "$venv/bin/ruff" format --check .
 "$venv/bin/ruff" check .

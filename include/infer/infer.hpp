@@ -1,7 +1,11 @@
 #pragma once
 
-// All of libinfer but <infer/testing.hpp>. Classifier, which needs OpenCV, is in
-// <infer/classifier.hpp>.
+// All of libinfer but <infer/testing.hpp>. The classes for pictures need OpenCV, and have headers
+// of their own, such as <infer/classifier.hpp>.
+
+#if !defined(__cplusplus) || __cplusplus < 202002L
+#error "<infer/infer.hpp> needs C++20 (-std=c++20). From C or older C++, use <infer/c_api.h>."
+#else
 
 #include "infer/blob.hpp"
 #include "infer/calibrator.hpp"
@@ -17,3 +21,5 @@
 #include "infer/registry.hpp"
 #include "infer/synced_memory.hpp"
 #include "infer/version.hpp"
+
+#endif

@@ -20,7 +20,7 @@ foreach(line IN LISTS lines)
   # Some depend on the compiler: weak ones, which are copies of inline code, and the constructor
   # for a whole object (C1) of an abstract class, for which that of a base (C2) stands.
   string(REPLACE C1E C2E symbol ${symbol})
-  if(NOT symbol MATCHES "^_Z(T[ISV])?NK?5infer" OR symbol MATCHES "^_Z(T[ISV])?NK?5infer(8internal|6format|4plan|3[cg]pu|6layers)")
+  if(NOT symbol MATCHES "^(infer_|_Z(T[ISV])?NK?5infer)" OR symbol MATCHES "^_Z(T[ISV])?NK?5infer(8internal|6format|4plan|3[cg]pu|6layers)")
     message(SEND_ERROR "exported, but not public: ${symbol}")
   elseif(kind STREQUAL "T" AND NOT symbol IN_LIST promised)
     message(SEND_ERROR "newly exported; if that is meant to be public, add it to ${LIST}: ${symbol}")

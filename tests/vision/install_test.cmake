@@ -5,12 +5,13 @@ cmake_minimum_required(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/../support/run.cmake)
 
 set(prefix ${SCRATCH}/prefix)
-set(consumer ${SOURCE}/examples/consumer)
+set(consumer ${SCRATCH}/sources/consumer)
 set(fashion ${prefix}/share/infer/fashion)
 set(sneaker ${fashion}/deploy.prototxt ${fashion}/weights.caffemodel
             ${fashion}/pictures/sneaker.png)
 
 file(REMOVE_RECURSE ${SCRATCH})
+file(COPY ${SOURCE}/examples/consumer DESTINATION ${SCRATCH}/sources)
 find_program(shlibdeps dpkg-shlibdeps)
 foreach(generator TGZ DEB)
   if(shlibdeps OR generator STREQUAL "TGZ")
@@ -42,10 +43,10 @@ run(${prefix}/${BINDIR}/detect -help)
 expect_output("-threshold")
 
 run(${CMAKE_COMMAND} -S ${consumer} -B ${SCRATCH}/consumer -DCMAKE_PREFIX_PATH=${prefix}
-    -DCMAKE_CXX_COMPILER=${CXX} -DCMAKE_CXX_FLAGS=${CXX_FLAGS} -DOpenCV_DIR=${OpenCV_DIR})
+    -DCMAKE_CXX_COMPILER=${CXX} -DCMAKE_CXX_FLAGS=${CXX_FLAGS} -DCMAKE_C_FLAGS=${CXX_FLAGS} -DOpenCV_DIR=${OpenCV_DIR})
 run(${CMAKE_COMMAND} --build ${SCRATCH}/consumer)
 run(${CMAKE_CTEST_COMMAND} --test-dir ${SCRATCH}/consumer --output-on-failure)
-expect_output("0 tests failed out of 4")
+expect_output("0 tests failed out of 5")
 
 # libinfer.so needs the headers of none of its dependencies.
 foreach(package OpenCV Protobuf glog fmt hwy)
@@ -53,6 +54,11 @@ foreach(package OpenCV Protobuf glog fmt hwy)
 endforeach()
 run(${CMAKE_COMMAND} -S ${consumer} -B ${SCRATCH}/alone -DCMAKE_PREFIX_PATH=${prefix}
     -DCMAKE_CXX_COMPILER=${CXX} ${without})
+
+execute_process(COMMAND ${CXX} -std=c++17 -fsyntax-only -I${prefix}/include ${prefix}/include/infer/infer.hpp
+                ERROR_VARIABLE output)
+expect_output("needs C..20 .*c_api.h")
+run(${CXX} -std=c++98 -fsyntax-only -x c++ ${prefix}/include/infer/c_api.h)
 
 find_program(pkg_config NAMES pkg-config pkgconf REQUIRED)
 set(ENV{PKG_CONFIG_PATH} "${prefix}/${LIBDIR}/pkgconfig:$ENV{PKG_CONFIG_PATH}")
