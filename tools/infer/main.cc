@@ -156,6 +156,7 @@ int Main(int argc, char** argv) {
   AddDeviceQuery(app, flags);
   app.require_subcommand(0, 1);
   app.footer(
+      "For pictures and videos, there are the programs classify, detect, segment and transform.\n\n"
       "Examples:\n"
       "  infer inspect -model deploy.prototxt\n"
       "  infer time -model deploy.prototxt -gpu 0\n"
