@@ -6,8 +6,13 @@ both folders, which may be s3:// addresses, and have `libinfer[ray]` installed.
 """
 
 import argparse
+import atexit
 import os
+import shutil
+import site
 import sys
+import tempfile
+from pathlib import Path
 
 import ray
 from ray.data import ActorPoolStrategy, SaveMode
@@ -16,6 +21,21 @@ import infer
 from infer.ray import Model, Predictor
 
 EXTENSIONS = ["jpg", "jpeg", "png", "bmp", "webp", "tif", "tiff"]
+
+
+def start_local_ray() -> None:
+    """Ray would ask the clouds' metadata addresses which one it runs on, and report its usage.
+
+    It does not ask if it finds a cluster's settings in the home folder.
+    """
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    home = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, home)
+    Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+    # Under another home, Python would not find what `pip install --user` has installed.
+    os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
+    os.environ["HOME"] = home
+    ray.init("local", include_dashboard=False)
 
 
 def main() -> None:
@@ -31,7 +51,10 @@ def main() -> None:
     except infer.Error as error:
         sys.exit(f"{parser.prog}: {error}")
 
-    ray.init(os.environ.get("RAY_ADDRESS") or "local")
+    if address := os.environ.get("RAY_ADDRESS"):
+        ray.init(address)
+    else:
+        start_local_ray()
     pictures = ray.data.read_binary_files(
         flags.pictures, include_paths=True, file_extensions=EXTENSIONS
     )
