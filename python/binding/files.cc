@@ -7,6 +7,7 @@
 
 #include "infer/io.hpp"
 #include "infer/plugin.hpp"
+#include "infer/registry.hpp"
 #include "python/binding/convert.hpp"
 #include "python/binding/parts.hpp"
 #include "src/core/errors.hpp"
@@ -79,6 +80,7 @@ void BindFiles(nb::module_& module) {
   });
   module.def("read_params", ReadParams);
   module.def("load_plugin", LoadPlugin);
+  module.def("layer_types", [] { return Texts(LayerTypes()); });
   module.def("stored_weights", StoredWeights);
 }
 

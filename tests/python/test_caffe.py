@@ -104,6 +104,14 @@ def test_refuses_wrong_inputs(files):
             call()
 
 
+def test_has_the_small_functions(capsys):
+    caffe.init_log(2)
+    caffe.set_random_seed(1)
+    caffe.log("ready")
+    assert capsys.readouterr().err == "ready\n"
+    assert {"Convolution", "PriorBox"} <= set(caffe.layer_type_list())
+
+
 def test_names_what_is_left_out(files, tmp_path):
     net = caffe.Net(*files(), caffe.TEST)
     training = tmp_path / "train"

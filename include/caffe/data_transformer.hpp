@@ -1,0 +1,15 @@
+#pragma once
+
+#include "caffe/blob.hpp"
+
+namespace caffe {
+
+/// Many programs include this and never use it.
+template <class Dtype>
+class DataTransformer {
+  static_assert(sizeof(Dtype) == 0,
+                "infer leaves this out: DataTransformer; use a MemoryData layer's AddMatVector, or "
+                "infer::Preprocessor");
+};
+
+}  // namespace caffe
