@@ -178,6 +178,21 @@ bool Forward(Session& self, nb::handle host, int start, int end, double timeout,
   return finished;
 }
 
+/// The seconds of each layer in one Forward. A step counts for the first of its layers.
+std::vector<double> TimeLayers(Session& self, nb::handle host) {
+  std::vector<double> seconds(self.net->layers().size());
+  self.Run(host, [&] {
+    self.views->BeforeForward();
+    const StepTimes times = self.net->ForwardTimed();
+    const PlanSummary plan = self.net->SummarizePlan();
+    for (std::size_t i = 0; i < std::min(plan.steps.size(), times.seconds.size()); ++i) {
+      const std::vector<int>& layers = plan.steps[i].layers;
+      if (!layers.empty()) seconds[std::ranges::min(layers)] += times.seconds[i];
+    }
+  });
+  return seconds;
+}
+
 }  // namespace
 
 void BindEngine(nb::module_& module) {
@@ -219,6 +234,7 @@ void BindEngine(nb::module_& module) {
            [](Self self, nb::handle host) { self.Run(host, [&] { self.net->Prepare(); }); })
       .def("feed", Feed)
       .def("forward", Forward)
+      .def("time_layers", TimeLayers)
       .def("report",
            [](Self self) {
              const RunReport report = self.net->report();

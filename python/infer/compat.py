@@ -1,13 +1,17 @@
 """Importing this lets a program for pycaffe, or for OpenCV 4's Caffe importer, run unchanged.
 
 - `import caffe` gives `infer.caffe`, even where Caffe is installed.
-- An OpenCV that lacks `cv2.dnn.readNetFromCaffe` gets `infer.dnn`'s. OpenCV 4 is left alone.
+- An OpenCV that lacks `cv2.dnn.readNetFromCaffe` gets `infer.dnn`'s, and its Model classes take
+  Caffe's files and Nets again. OpenCV 4 is left alone.
+- The processes that `multiprocessing` starts get the same.
 
-Neither is imported before the program asks for it.
+Neither `caffe` nor `cv2` is imported before the program asks for it.
 """
 
 import importlib
 import importlib.util
+import multiprocessing.spawn
+import os
 import sys
 from collections.abc import Sequence
 from importlib.abc import Loader, MetaPathFinder
@@ -38,6 +42,37 @@ def _patch_opencv(cv2: Any) -> None:
     cv2.dnn.readNetFromCaffe = dnn.readNetFromCaffe
     in_both("dnn_registerLayer", dnn.registerLayer)
     in_both("dnn_unregisterLayer", dnn.unregisterLayer)
+    for name in "Model", "ClassificationModel", "DetectionModel", "SegmentationModel":
+        if hasattr(cv2.dnn, name):
+            either = _ours_or_theirs(getattr(dnn, name), getattr(cv2.dnn, name))
+            setattr(cv2.dnn, name, either)
+            setattr(cv2, f"dnn_{name}", either)
+
+
+def _ours_or_theirs(ours: type, theirs: type) -> type:
+    """A class like OpenCV's, but which makes one of ours for a Caffe model."""
+    from infer.dnn import Net
+    from infer.dnn._reading import caffe_sources
+
+    def new(cls: type, *args: Any, **kwargs: Any) -> Any:
+        given = [*args, *kwargs.values()]
+        files = [each for each in given if isinstance(each, str | os.PathLike)]
+        if any(isinstance(each, Net) for each in given) or caffe_sources(*files):
+            return ours(*args, **kwargs)
+        return theirs.__new__(cls)  # type: ignore[call-overload]
+
+    return type(theirs.__name__, (theirs,), {"__new__": new, "__module__": theirs.__module__})
+
+
+def _extend_to_child_processes() -> None:
+    """`spawn` and `forkserver` import the program anew, so they have to import this before it."""
+    prepare = multiprocessing.spawn.get_preparation_data
+
+    def get_preparation_data(name: str) -> dict[str, Any]:
+        return prepare(name) | {"infer": _Importer}  # Unpickling a class imports its module.
+
+    multiprocessing.spawn.get_preparation_data = get_preparation_data
+    multiprocessing.set_forkserver_preload([__name__])
 
 
 class _Importer(MetaPathFinder, Loader):
@@ -76,3 +111,4 @@ if "caffe" in sys.modules and sys.modules["caffe"].__name__ != "infer.caffe":
 if "cv2" in sys.modules:
     _patch_opencv(sys.modules["cv2"])
 sys.meta_path.insert(0, _Importer())
+_extend_to_child_processes()

@@ -5,6 +5,7 @@ import sys
 import cv2
 import pytest
 
+import infer
 from conftest import FASHION
 
 HAS_IMPORTER = hasattr(cv2.dnn, "readNetFromCaffe")
@@ -37,12 +38,32 @@ try:
 except cv2.error as error:
     print("OpenCV(" in str(error))
 """
+MODELS = """
+import sys
+import cv2
+for model in (
+    cv2.dnn_ClassificationModel(*sys.argv[1:3]),
+    cv2.dnn.ClassificationModel(cv2.dnn.readNet(*sys.argv[1:3])),
+    cv2.dnn.ClassificationModel(sys.argv[4]),
+):
+    model.setInputParams(0.0111, (28, 28), 73)
+    print(model.classify(cv2.imread(sys.argv[3], 0))[0])
+"""
+POOL = """
+import multiprocessing, sys
+import caffe
+def outputs(files):
+    return list(caffe.Net(*files, caffe.TEST).forward())
+if __name__ == "__main__":
+    with multiprocessing.get_context(sys.argv[3]).Pool(2) as pool:
+        print(pool.map(outputs, [sys.argv[1:3]] * 2))
+"""
 
 
 def python(*arguments):
     environment = os.environ | {"INFER_DEVICE": "cpu"}
     return subprocess.run(
-        [sys.executable, *arguments], capture_output=True, text=True, env=environment
+        [sys.executable, *arguments], capture_output=True, text=True, env=environment, timeout=120
     )
 
 
@@ -65,6 +86,20 @@ def test_an_opencv_script_runs_unchanged(tmp_path, way):
     script.write_text(start[way] + OPENCV)
     done = python(*(["-m", "infer"] if way == "run" else []), script, *FILES)
     assert done.stdout == f"8 {'cv2' if HAS_IMPORTER else 'infer'}\n" * 2 + "True\n", done.stderr
+
+
+def test_opencvs_model_classes_take_caffe_and_still_take_onnx(tmp_path):
+    infer.Net(*FILES[:2]).export_onnx(onnx := tmp_path / "net.onnx")
+    (tmp_path / "old.py").write_text(MODELS)
+    done = python("-m", "infer", tmp_path / "old.py", *FILES, onnx)
+    assert done.stdout == "8\n" * 3, done.stderr
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_pool_of_processes_has_caffe_too(tmp_path, method):
+    (tmp_path / "old.py").write_text(POOL)
+    done = python("-m", "infer", tmp_path / "old.py", *FILES[:2], method)
+    assert done.stdout == "[['prob'], ['prob']]\n", done.stderr
 
 
 def test_nothing_is_patched_or_imported_unless_asked_for():

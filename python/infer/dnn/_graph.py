@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import compress
 
+import infer
 from infer import _core
 
 
@@ -50,6 +51,12 @@ class Graph:
                 unique = f"{name}_{seen[name]}" if seen[name] else name
                 self.entries.append(Entry(unique, index, tops or bottoms))
             seen[name] += 1
+
+    def declared_shape(self) -> list[int]:
+        """Of the first input. Empty if the prototxt has none."""
+        inputs = (infer.Params(node.params) for node in self.nodes if node.type == "Input")
+        shapes = (shape for each in inputs for shape in each.block("input_param").blocks("shape"))
+        return next((shape.list("dim", int) for shape in shapes), [])
 
     def unread(self) -> list[int]:
         """The ids of the layers that no other reads."""

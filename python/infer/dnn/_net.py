@@ -2,9 +2,10 @@ from __future__ import annotations
 
 import functools
 import itertools
+import sys
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, overload
 
 import numpy as np
@@ -15,7 +16,7 @@ from infer import _core
 from infer._blob import Array
 from infer._files import Weights
 from infer._lock import NetLock
-from infer.dnn import _custom
+from infer.dnn import _custom, _flops
 from infer.dnn._errors import as_opencv
 from infer.dnn._graph import Entry, Graph
 
@@ -23,6 +24,11 @@ _TARGETS_CPU = (0, 10)  # DNN_TARGET_CPU and DNN_TARGET_CPU_FP16.
 _TARGET_CUDA = 6
 _TARGET_CUDA_FP16 = 7
 _MAX_ENGINES = 4
+
+
+def as_array(values: Any) -> Any:
+    """Takes a cv2.UMat too."""
+    return values.get() if type(values).__name__ == "UMat" else values
 
 
 class Layer:
@@ -68,7 +74,9 @@ class Net:
         self._edits: dict[int, list[Array]] = {}
         self._engines: dict[frozenset[str], tuple[infer.Net, set[str]]] = {}
         self._target = 0
+        self._most_threads = 1
         self._nanoseconds = 0
+        self._shares: tuple[object, NDArray[np.float64]] | None = None  # And what they are for.
 
     def empty(self) -> bool:
         return not self._graph.entries
@@ -83,6 +91,15 @@ class Net:
     def getLayer(self, layerId: int | str) -> Layer:
         with as_opencv():
             return Layer(self, self._entry(layerId))
+
+    def getLayerTypes(self) -> tuple[str, ...]:
+        return tuple(sorted({"__NetInputLayer__", *self._types()}))
+
+    def getLayersCount(self, layerType: str) -> int:
+        return self._types().count(layerType)
+
+    def _types(self) -> list[str]:
+        return [self._graph.nodes[entry.node].type for entry in self._graph.entries]
 
     def getUnconnectedOutLayers(self) -> NDArray[np.int32]:
         return np.array(self._graph.unread(), np.int32)
@@ -99,8 +116,52 @@ class Net:
         self.getLayer(layer).blobs = blobs
 
     def getPerfProfile(self) -> tuple[int, NDArray[np.float64]]:
-        """The last forward's time, in OpenCV's ticks. There are no times for single layers."""
-        return self._nanoseconds, np.empty(0)
+        """The last forward's time in OpenCV's ticks, and each layer's part of it.
+
+        The parts come from one further forward, which the first call for these shapes makes. A
+        layer that is fused into an earlier one has none.
+        """
+        with self._lock, as_opencv():
+            if not self._engines:
+                return 0, np.zeros(len(self._graph.entries))
+            wanted, (engine, inputs) = next(reversed(self._engines.items()))
+            key = wanted, self._target, [engine.blobs[name].shape for name in sorted(inputs)]
+            if self._shares is None or self._shares[0] != key:
+                self._shares = key, self._time_layers(engine)
+            return self._nanoseconds, self._nanoseconds * self._shares[1]
+
+    def _time_layers(self, engine: infer.Net) -> NDArray[np.float64]:
+        with engine._host:
+            by_layer = engine._engine.time_layers(engine._host)
+        pairs = zip(engine.layers, by_layer, strict=True)
+        by_top = {layer.tops[0]: seconds for layer, seconds in pairs if layer.tops}
+        times = np.array([by_top.get(entry.results[0], 0) for entry in self._graph.entries], float)
+        times /= times.sum() or 1
+        return times
+
+    def getFLOPS(self, *arguments: Any) -> int:
+        """Takes an input's shape or a list of them, perhaps after the id of one layer."""
+        *layer_id, shapes = arguments
+        shapes = [shapes] if np.isscalar(shapes[0]) else shapes
+        with self._lock, as_opencv():
+            entries = [self._entry(layer_id[0])] if layer_id else self._graph.entries
+            wanted = frozenset(entry.results[0] for entry in entries)
+            engine, _ = self._new_engine(
+                wanted, dict(zip(self._graph.inputs, shapes, strict=False))
+            )
+            layers = {layer.tops: layer for layer in engine.layers}
+            nodes = [self._graph.nodes[index] for index in {entry.node for entry in entries}]
+            return sum(
+                _flops.count(engine, layers[tuple(node.tops)], infer.Params(node.params))
+                for node in nodes
+                if node.tops
+            )
+
+    def enableFusion(self, fusion: bool) -> None:
+        """Does nothing: any layer's result can be had either way."""
+
+    def enableWinograd(self, useWinograd: bool) -> None:
+        """Does nothing: infer chooses for each layer, and keeps to Caffe's answers either way."""
 
     def setPreferableBackend(self, backendId: int) -> None:
         """Does nothing: the target alone says where it runs."""
@@ -130,7 +191,7 @@ class Net:
         with self._lock, as_opencv():
             if name not in self._graph.inputs:
                 raise infer.Error(f'"{name}" is not an input; the inputs are {self._graph.inputs}')
-            self._inputs[name] = values = self._copy_of(name, blob)
+            self._inputs[name] = values = self._copy_of(name, as_array(blob))
             for channel, middle in enumerate(() if mean is None else np.ravel(mean)):
                 if middle:
                     values[:, channel : channel + 1] -= middle
@@ -146,24 +207,50 @@ class Net:
         return engine.blobs[name].data
 
     @overload
-    def forward(self, outputName: str = "") -> Array: ...
+    def forward(self, outputName: str = "", /) -> Array: ...
 
     @overload
-    def forward(
-        self, outputName: list[str] | tuple[str, ...] = (), *, outBlobNames: Sequence[str] = ()
-    ) -> tuple[Array, ...]: ...
+    def forward(self, *, outputName: str) -> Array: ...
 
-    def forward(
-        self, outputName: str | Sequence[str] = "", *, outBlobNames: Sequence[str] | None = None
-    ) -> Array | tuple[Array, ...]:
-        """The first result of a layer, by default the last; or that of each of several layers."""
-        asked = outputName if outBlobNames is None else outBlobNames
+    @overload
+    def forward(self, *arguments: Any, **named: Any) -> tuple[Array, ...]: ...
+
+    def forward(self, *arguments: Any, **named: Any) -> Array | tuple[Array, ...]:
+        """Has OpenCV's three forms.
+
+        - `forward(outputName)` gives the first result of a layer, by default the last.
+        - `forward(outBlobNames)` gives that of each of several layers.
+        - `forward(None, outputName)` gives all results of a layer.
+        """
+        if unknown := named.keys() - {"outputName", "outBlobNames", "outputBlobs"}:
+            raise TypeError(f"forward has no argument {min(unknown)!r}")
+        first, second = (*arguments, None, None)[:2]
+        if isinstance(second, str) or (
+            (arguments or "outputBlobs" in named) and "outputName" in named
+        ):
+            return self.forwardAndRetrieve([named.get("outputName", second) or ""])[0]
+        asked = named.get("outBlobNames", named.get("outputName", "" if first is None else first))
+        if isinstance(asked, str):
+            return self._forward([asked], tops=1)[0][0]
+        return tuple(results[0] for results in self._forward(asked, tops=1))
+
+    def forwardAndRetrieve(self, outBlobNames: Sequence[str]) -> tuple[tuple[Array, ...], ...]:
+        """All results of each of these layers."""
+        return self._forward(outBlobNames, tops=None)
+
+    def _forward(self, names: Sequence[str], tops: int | None) -> tuple[tuple[Array, ...], ...]:
         with self._lock, as_opencv():
             start = time.perf_counter_ns()
-            names = [asked] if isinstance(asked, str) else list(asked) or [""]
-            results = self._run([self._entry(name or len(self._graph.entries)) for name in names])
+            entries = [
+                self._entry(name or len(self._graph.entries)) for name in list(names) or [""]
+            ]
+            engine = self._run(frozenset(top for entry in entries for top in entry.results[:tops]))
+            results = tuple(
+                tuple(self._result(engine, entry, top) for top in entry.results[:tops])
+                for entry in entries
+            )
             self._nanoseconds = time.perf_counter_ns() - start
-        return results[0] if isinstance(asked, str) else tuple(results)
+        return results
 
     def _entry(self, layer: int | str) -> Entry:
         number = self.getLayerId(layer) if isinstance(layer, str) else layer
@@ -171,19 +258,25 @@ class Net:
             raise infer.Error(f"the net has no layer {layer!r}; getLayerNames lists them")
         return self._graph.entries[number - 1]
 
-    def _run(self, entries: list[Entry]) -> list[Array]:
-        wanted = frozenset(entry.results[0] for entry in entries)
-        known = wanted in self._engines
-        engine, inputs = self._engines.pop(wanted) if known else self._new_engine(wanted)
+    def _run(self, wanted: frozenset[str]) -> infer.Net:
+        if wanted in self._engines:
+            engine, inputs = self._engines.pop(wanted)
+        else:
+            engine, inputs = self._new_engine(wanted, {k: v.shape for k, v in self._inputs.items()})
+            self._most_threads = engine.threads
         self._engines[wanted] = engine, inputs  # The latest comes last.
         if len(self._engines) > _MAX_ENGINES:
             del self._engines[next(iter(self._engines))]
         engine._feed({name: self._inputs[name] for name in inputs})
+        if (cv2 := sys.modules.get("cv2")) is not None:
+            threads = max(min(cv2.getNumThreads(), self._most_threads), 1)
+            if threads != engine.threads:
+                engine.threads = threads
         engine.forward_from_to(0, len(engine.layers) - 1)
-        return [self._result(engine, entry) for entry in entries]
+        return engine
 
-    def _result(self, engine: infer.Net, entry: Entry) -> Array:
-        values = engine.blobs[entry.results[0]].data
+    def _result(self, engine: infer.Net, entry: Entry, top: str) -> Array:
+        values = engine.blobs[top].data
         node = self._graph.nodes[entry.node]
         if node.type != "DetectionOutput":
             return values.copy()
@@ -208,9 +301,11 @@ class Net:
         earlier = sum(other.name == name for other in self._graph.nodes[:node])
         return stored[earlier] if earlier < len(stored) else []
 
-    def _new_engine(self, wanted: frozenset[str]) -> tuple[infer.Net, set[str]]:
+    def _new_engine(
+        self, wanted: frozenset[str], shapes: Mapping[str, Sequence[int]]
+    ) -> tuple[infer.Net, set[str]]:
         nodes, inputs = self._graph.needed_for(wanted)
-        if unset := sorted(inputs - self._inputs.keys()):
+        if unset := sorted(inputs - shapes.keys()):
             raise infer.Error(f"setInput has not been called for {unset}")
         classes = _custom.registered()
         namesakes: dict[str, list[int]] = {}
@@ -231,7 +326,7 @@ class Net:
             device="gpu" if self._target in (_TARGET_CUDA, _TARGET_CUDA_FP16) else None,
             precision="fp16" if self._target == _TARGET_CUDA_FP16 else "fp32",
             input_shapes={
-                name: self._inputs[name].shape if name in inputs else (1,)
+                name: shapes[name] if name in inputs else (1,)
                 for name in tops.intersection(self._graph.inputs)
             },
             layer_types={kind: functools.partial(make, cls) for kind, cls in classes.items()},
