@@ -63,11 +63,11 @@ TEST_F(CApi, ACloneOutlivesItsOriginal) {
 }
 
 TEST_F(CApi, OptionsCount) {
-  const std::string unsized = Op("Input", "", "x") + Op("AbsVal", "x", "y");
+  const std::string unsized = Op("Input", "", "x") + Conv("x", "y", 1, 3);
   EXPECT_EQ(Load(unsized), nullptr);
   EXPECT_THAT(infer_last_error(), HasSubstr("net.prototxt:"));
-  const int length = 5;
-  ASSERT_EQ(infer_options_set_input_shape(options_, "x", &length, 1), INFER_OK);
+  const std::array shape = {1, 1, 3, 3};
+  ASSERT_EQ(infer_options_set_input_shape(options_, "x", shape.data(), 4), INFER_OK);
   EXPECT_NE(Load(unsized), nullptr);
 
   ASSERT_EQ(infer_options_set_threads(options_, -1), INFER_OK);
