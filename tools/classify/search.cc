@@ -32,6 +32,9 @@ struct Trial {
 
   /// The mean of the negative logarithm of the right class's probability.
   double loss = 0;
+
+  /// Of equals, the one that was tried first is the plainest.
+  std::size_t number = 0;
 };
 
 std::vector<Crop> UsualCrops(const infer::Net& net) {
@@ -199,14 +202,16 @@ std::size_t FindPreprocessing(const infer::Net& net, const std::string& blob,
       if (on_terminal)
         std::cerr << fmt::format("\r{}/{}", trials.size(), crops.size() * candidates.size());
       trials.push_back(Try(net, blob, settings, crop.fitted, truths));
+      trials.back().number = trials.size();
     }
   }
   if (on_terminal) std::cerr << "\r\x1B[K";
 
-  std::ranges::stable_sort(
-      trials, {}, [](const Trial& trial) { return std::tuple(-trial.correct, trial.loss); });
+  std::ranges::sort(trials, {}, [](const Trial& trial) {
+    return std::tuple(-trial.correct, trial.loss, trial.number);
+  });
   Print(trials, truths.size());
-  if (2 * trials[0].correct < std::ssize(truths)) {
+  if (2.0 * trials[0].correct < static_cast<double>(truths.size())) {
     infer::cli::Say("classify",
                     "warning: even the best gets less than half right; do the list's classes count "
                     "from 0, and in the network's order?");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "tools/pictures/pen.hpp"
 
@@ -15,7 +16,7 @@ std::vector<int> ClassesBySize(const infer::Segmentation& result) {
   for (int i = 0; i < std::ssize(result.shares); ++i) {
     if (result.shares[i] > 0) classes.push_back(i);
   }
-  std::ranges::stable_sort(classes, {}, [&](int i) { return -result.shares[i]; });
+  std::ranges::sort(classes, {}, [&](int i) { return std::pair(-result.shares[i], i); });
   return classes;
 }
 

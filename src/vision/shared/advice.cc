@@ -53,7 +53,7 @@ std::string Advice(const Net& net, const std::string& blob) {
     return "; this is a detector, so use the program `detect`";
 
   const std::string_view preset = DetectorPreset(net, names);
-  const std::string detect =
+  std::string detect =
       preset.empty() ? "" : fmt::format("; if this is a detector, use `detect -preset {}`", preset);
   if (names.size() != 1) return detect;
   const Blob& only = *net.blob_by_name(names[0]);

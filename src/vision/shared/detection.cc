@@ -20,7 +20,8 @@ namespace {
 void CheckOptions(const DetectorOptions& options) {
   const BoxDecoding& decoding = options.decoding;
   const auto require_fraction = [](const char* name, float value) {
-    if (!(value >= 0 && value <= 1)) throw Error(fmt::format("{} is {}; give 0 to 1", name, value));
+    if (value >= 0 && value <= 1) return;
+    throw Error(fmt::format("{} is {}; give 0 to 1", name, value));
   };
   require_fraction("threshold", options.threshold);
   require_fraction("nms_threshold", decoding.nms_threshold);
@@ -195,7 +196,7 @@ std::vector<std::vector<Object>> ObjectDetection::Detect(Net& net, std::span<con
 
 std::string ObjectDetection::Describe() const {
   const BoxDecoder::Form& form = decoder->form();
-  const std::string text = runner.recipe().Describe();
+  std::string text = runner.recipe().Describe();
   if (form.suppressed) return text;
   return fmt::format("{}, boxes from {}, suppressed above an overlap of {:g}", text, form.name,
                      nms_threshold);

@@ -38,7 +38,9 @@ class ListDecoder final : public BoxDecoder {
     std::vector<Found> found;
     for (std::size_t at = 0; at + kColumns <= values.size(); at += kColumns) {
       const std::span row = values.subspan(at, kColumns);
-      if (!(row[kClass] >= 0 && row[kClass] < kMostClasses && row[kScore] >= threshold)) continue;
+      const bool counts =
+          row[kClass] >= 0 && row[kClass] < kMostClasses && row[kScore] >= threshold;
+      if (!counts) continue;
       const auto [left, right] = std::minmax(row[kLeft], row[kRight]);
       const auto [top, bottom] = std::minmax(row[kTop], row[kBottom]);
       found.push_back({static_cast<int>(std::lround(row[kClass])),

@@ -137,7 +137,7 @@ PixelClassification PixelClassification::For(Net& net, const SegmenterOptions& o
     throw Error(fmt::format("the network gives {}, which is not a map of scores{}",
                             NamesWithShapes(net, {scores}), Advice(net, scores)));
   }
-  if (2 * map.width() > 3 * std::int64_t{recipe.size.width} &&
+  if (2 * std::int64_t{map.width()} > 3 * std::int64_t{recipe.size.width} &&
       (map.channels() == 1 || map.channels() == 3)) {
     throw Error(fmt::format("the network enlarges a picture to {}; use the program `transform`",
                             NamesWithShapes(net, {scores})));

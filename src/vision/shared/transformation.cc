@@ -28,7 +28,7 @@ Preprocessing AtOwnSize(Preprocessing settings) {
 }
 
 void CheckOptions(const PictureTransformerOptions& options) {
-  if (!(options.upscale >= 0 && options.upscale <= 64))
+  if (std::isnan(options.upscale) || options.upscale < 0 || options.upscale > 64)
     throw Error(fmt::format("upscale is {}; give 0 to 64", options.upscale));
   if (options.tile.value_or(0) < 0) throw Error("tile is negative; give 0 or more");
   if (!std::isfinite(options.output_scale.value_or(0) + options.output_offset))

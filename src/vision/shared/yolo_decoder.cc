@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <utility>
 
 #include "src/vision/shared/box_decoder.hpp"
@@ -48,8 +47,8 @@ class YoloDecoder final : public BoxDecoder {
           "model's Darknet .cfg file, with -anchors or in its settings",
           numbers, blobs.size(), blobs.size() == 1 ? "" : "s", channels));
     }
-    std::ranges::stable_sort(blobs, std::greater(), [&](const std::string& blob) {
-      return net.blob_by_name(blob)->count(2);
+    std::ranges::sort(blobs, {}, [&](const std::string& blob) {
+      return std::pair(-net.blob_by_name(blob)->count(2), blob);
     });
     form_ = {.name = name,
              .blobs = std::move(blobs),
