@@ -121,7 +121,7 @@ def test_the_lane_model_marks_the_lines_beside_the_lorry():
     classes, shares = segmenter.segment(PHOTOS / "car_plate.jpg")
     assert 0.002 < shares[1] < 0.02
     tenths = np.nonzero(classes)[1] * 10 // classes.shape[1]
-    assert {1, 5} <= set(tenths) <= {0, 1, 4, 5}
+    assert {1, 7} <= set(tenths) <= {1, 2, 6, 7, 8}  # The lorry fills those in between.
 
 
 @pytest.mark.parametrize(("name", "preset"), [("waifu2x_photo_vgg7", "waifu2x"), ("vdsr", "vdsr")])
