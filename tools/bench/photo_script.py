@@ -40,13 +40,13 @@ class Script:
             ]
         )
 
-    def run(self, file: Path, outputs: list[str], **settings: Any) -> Any:
+    def run(self, file: Path, outputs: list[str] | None, **settings: Any) -> Any:
         picture: Any = cv2.imread(str(file))
         blob = cv2.dnn.blobFromImage(picture, size=self.size, **settings)
         return [each[0] for each in self.session.run(outputs, {self.input.name: blob})]
 
     def classify(self, file: Path) -> int:
-        (scores,) = self.run(file, ["prob"], mean=(104, 117, 123))
+        (scores,) = self.run(file, None, mean=(104, 117, 123))
         return int(np.argmax(scores))
 
     def detect(self, file: Path) -> int:
