@@ -53,6 +53,10 @@ int Model::batch_size() const {
       task_);
 }
 
+infer::Net& Model::net() {
+  return *std::visit([](auto& task) { return &task.net(); }, task_);
+}
+
 const infer::Net& Model::net() const {
   return *std::visit([](const auto& task) { return &task.net(); }, task_);
 }

@@ -22,6 +22,11 @@ class Model {
   explicit Model(Any task) : task_(std::move(task)) {}
 
   template <class Task>
+  bool Is() const {
+    return std::holds_alternative<Task>(task_);
+  }
+
+  template <class Task>
   Task& As() {
     return std::get<Task>(task_);
   }
@@ -42,6 +47,7 @@ class Model {
   std::string Describe() const;
   const std::vector<std::string>& warnings() const;
   int batch_size() const;
+  infer::Net& net();
   const infer::Net& net() const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -50,6 +51,17 @@ infer::Net LoadWhatIsNeeded(const std::string& program, Arguments& arguments) {
   return net;
 }
 
+/// The allocator would hand each large photo's memory back to the system, and have it cleared page
+/// by page for the next. That takes a third of the time.
+void ReuseMemoryOfPhotos() {
+#ifdef __GLIBC__
+  constexpr int kLargestPhoto = 48 << 20;
+  mallopt(M_MMAP_THRESHOLD, kLargestPhoto);
+  mallopt(M_TRIM_THRESHOLD, 2 * kLargestPhoto);
+  mallopt(M_TOP_PAD, kLargestPhoto);
+#endif
+}
+
 }  // namespace
 
 Program::Program(std::string name, Arguments arguments, const MakeModel& make)
@@ -68,6 +80,8 @@ Program::Program(std::string name, Arguments arguments, const MakeModel& make)
 
   const std::vector<infer::Device> others = arguments_.gpus.Others(net);
   add_model(std::move(net));
+  has_one_size_ = !model().Is<infer::PictureTransformer>() &&
+                  settings.classifier.preprocessing.geometry != infer::Geometry::kOwnSize;
   std::string description = model().Describe();
   for (const infer::Device device : others) {
     infer::NetOptions options = arguments_.net;
@@ -81,6 +95,7 @@ Program::Program(std::string name, Arguments arguments, const MakeModel& make)
   infer::cli::Say(name_, description);
   for (const std::string& warning : model().warnings()) Warn(warning);
   cv::setNumThreads(0);  // Whole pictures are decoded side by side instead.
+  ReuseMemoryOfPhotos();
 }
 
 infer::Settings Program::ChooseSettings() {
@@ -180,21 +195,33 @@ std::vector<Program::Reply> Program::RepliesTo(std::span<Picture> pictures, Mode
   return replies;
 }
 
+void Program::ShareOutTheCores() {
+  constexpr std::int64_t kMostInputValues = 4 << 20;  // Larger batches are spared a second arena.
+  infer::Net& net = models_.front().net();
+  const std::int64_t values = std::int64_t{net.input_blobs()[0]->count(1)} * model().batch_size();
+  if (net.device().is_gpu() || net.threads() % 2 != 0 || !has_one_size_ ||
+      values > kMostInputValues || !arguments_.calibrate.empty())
+    return;
+  net.set_threads(net.threads() / 2);
+  models_.push_back(model().Clone());
+}
+
 void Program::RunBatches(std::span<const Source> sources, Report& report, const RunBatch& run) {
-  const infer::Net& net = model().net();
   const std::size_t batch_size =
       keep_whole_ ? std::min(model().batch_size(), kMostWholePictures) : model().batch_size();
   const int decoders =
-      std::min(net.threads(), kMostWholePictures * static_cast<int>(models_.size()));
-  // While batches are in the network, as many small ones are decoded as the cores can take.
+      std::min(model().net().threads(), kMostWholePictures * static_cast<int>(models_.size()));
+  const std::size_t batches = std::ranges::any_of(sources, &Source::is_video)
+                                  ? SIZE_MAX
+                                  : (sources.size() + batch_size - 1) / batch_size;
+  if (batches > 8) ShareOutTheCores();
+  // While one batch is in the network, others are decoded, so that no core waits at a batch's end.
   Loader loader(sources, model(),
                 {.batch_size = batch_size,
                  .threads = decoders,
-                 .ahead = std::max<std::size_t>(decoders / batch_size, 1),
+                 .ahead = std::max<std::size_t>(decoders / batch_size, keep_whole_ ? 1 : 2),
                  .keep_whole = keep_whole_});
-  Workers workers(models_, std::ranges::any_of(sources, &Source::is_video)
-                               ? SIZE_MAX
-                               : (sources.size() + batch_size - 1) / batch_size);
+  Workers workers(models_, batches);
   while (!loader.done()) {
     report.Flush();
     std::vector<Picture> batch = loader.Next();

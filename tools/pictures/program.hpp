@@ -79,6 +79,11 @@ class Program {
   using RunBatch = std::function<std::vector<Reply>(Model&, const Batch&)>;
 
   infer::Settings ChooseSettings();
+
+  /// The threads of one Forward wait for each other whenever a decoder takes a core from one of
+  /// them. Where memory allows, this makes two models with half the threads each, which lose less.
+  void ShareOutTheCores();
+
   void Warn(const std::string& warning) const;
 
   /// A Reply for each picture. One whose size the network cannot take gets an error instead.
@@ -91,7 +96,8 @@ class Program {
   std::string name_;
   Arguments arguments_;
   FileClaims claims_;
-  std::vector<Model> models_;  // One for each device.
+  std::vector<Model> models_;  // One for each GPU, or up to two on the CPU.
+  bool has_one_size_ = false;
   bool keep_whole_ = false;
 };
 

@@ -7,8 +7,8 @@
 namespace pictures {
 
 Workers::Workers(std::vector<Model>& models, std::size_t jobs)
-    : jobs_left_(jobs), threaded_(models.front().net().device().is_gpu()) {
-  for (Model& model : models) idle_.push_back({&model, &model, threaded_});
+    : jobs_left_(jobs), threaded_(models.size() > 1 || models.front().net().device().is_gpu()) {
+  for (Model& model : models) idle_.push_back({&model, &model, model.net().device().is_gpu()});
 }
 
 void Workers::Add(Job job) {

@@ -11,7 +11,7 @@
 
 namespace pictures {
 
-/// Runs batches on one model for each device, and hands on their results in order.
+/// Runs batches on several models side by side, and hands on their results in order.
 ///
 /// A GPU gets a second model, a clone, once its first batch is through. Each has its own
 /// stream, so one's batch is uploaded while the other's is computed.
