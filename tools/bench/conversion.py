@@ -47,7 +47,9 @@ def run_converter(name: str, command: list[str | Path], product: Path) -> None:
 
 def write_onnx(infer: Path, net: Network, shapes: list[Shape], any_size: bool, file: Path) -> None:
     command: list[str | Path] = [infer.resolve(), "export", "-output", file, "-fixed-batch"]
-    command += ["-model", net.model, "-weights", net.weights, "-until", ",".join(net.outputs)]
+    command += ["-model", net.model, "-until", ",".join(net.outputs)]
+    if net.weights.stat().st_size:
+        command += ["-weights", net.weights]
     for name, shape in zip(net.inputs, shapes, strict=True):
         command += ["-shape", f"{name}={','.join(map(str, shape))}"]
     run_converter("infer export", [*command, "-dynamic"] if any_size else command, file)
