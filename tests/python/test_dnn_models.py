@@ -98,6 +98,13 @@ def test_gives_all_tops_of_a_layer(module):
     assert net.forward(None).tolist() == [[1, 2]]
 
 
+def test_no_list_of_names_leaves_the_one_name():
+    net = from_text(dnn, source("x", 1, 1) + layer("AbsVal", "x", "a") + layer("Exp", "a", "b"))
+    net.setInput(np.float32([[-2]]))
+    assert net.forward("a", outBlobNames=None).tolist() == [[2]]
+    assert net.forward(outputName="a", outBlobNames=None).tolist() == [[2]]
+
+
 def test_describes_the_layers(module):
     net = module.readNetFromCaffe(*FILES)
     net.enableFusion(False)

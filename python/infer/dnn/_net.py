@@ -229,7 +229,8 @@ class Net:
             (arguments or "outputBlobs" in named) and "outputName" in named
         ):
             return self.forwardAndRetrieve([named.get("outputName", second) or ""])[0]
-        asked = named.get("outBlobNames", named.get("outputName", "" if first is None else first))
+        given = named.get("outBlobNames"), named.get("outputName"), first, ""
+        asked = next(each for each in given if each is not None)
         if isinstance(asked, str):
             return self._forward([asked], tops=1)[0][0]
         return tuple(results[0] for results in self._forward(asked, tops=1))
