@@ -5,6 +5,7 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "infer/error.hpp"
@@ -74,11 +75,12 @@ void WritePicture(cv::Mat picture, const fs::path& file) {
 }  // namespace
 
 void FileClaims::AddInput(const fs::path& file) {
-  if (!file.empty()) inputs_.insert(Identity(file));
+  if (!file.empty()) unresolved_.push_back(file);
 }
 
 void FileClaims::ClaimOutput(const fs::path& file, const std::string& flag,
                              const std::string& source) {
+  for (const fs::path& input : std::exchange(unresolved_, {})) inputs_.insert(Identity(input));
   const fs::path identity = Identity(file);
   if (inputs_.contains(identity)) {
     throw infer::Error(

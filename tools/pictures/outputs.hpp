@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "tools/pictures/picture.hpp"
 #include "tools/pictures/report.hpp"
@@ -23,6 +24,7 @@ class FileClaims {
                    const std::string& source = {});
 
  private:
+  std::vector<std::filesystem::path> unresolved_;  // Most runs write no file, and never need them.
   std::set<std::filesystem::path> inputs_;
   std::map<std::filesystem::path, std::string> outputs_;  // With what is written there.
 };
