@@ -10,8 +10,8 @@
 
 namespace caffe {
 
-/// An array with a copy on the host and one on a GPU. Its diff is plain storage that no Net
-/// touches.
+/// An array with one copy in CPU memory and one on a GPU. Its diff is ordinary storage, which a Net
+/// never reads or writes.
 template <class Dtype>
 class Blob {
  public:
@@ -21,7 +21,7 @@ class Blob {
     Reshape(num, channels, height, width);
   }
 
-  /// For Net.
+  /// Used by Net to wrap one of its blobs.
   explicit Blob(std::shared_ptr<infer::adapter::BlobCore> core) : data_(std::move(core)) {}
 
   Blob(const Blob&) = delete;
@@ -65,7 +65,8 @@ class Blob {
 
   void set_cpu_data(Dtype* data) { data_->set_cpu_data(data); }
 
-  /// Not for a Net's blob. Afterwards the values cannot be read on the host.
+  /// Throws for a blob that belongs to a Net. After this call, the values cannot be read on the
+  /// CPU.
   void set_gpu_data(Dtype* data) { data_->set_gpu_data(data); }
 
   const Dtype* cpu_diff() const { return static_cast<const Dtype*>(diff().cpu_data()); }
@@ -92,7 +93,7 @@ class Blob {
     std::copy(proto.data().begin(), proto.data().end(), mutable_cpu_data());
   }
 
-  /// Takes the diff from the data.
+  /// Subtracts the diff from the data.
   void Update() {
     Dtype* data = mutable_cpu_data();
     std::transform(data, data + count(), cpu_diff(), data, std::minus<Dtype>());

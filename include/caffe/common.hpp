@@ -1,6 +1,6 @@
 #pragma once
 
-// Programs rely on Caffe's headers for all of these.
+// Existing programs expect Caffe's headers to include all of these.
 #include <gflags/gflags.h>
 #include <glog/logging.h>
 
@@ -40,21 +40,21 @@ using std::static_pointer_cast;
 namespace infer {
 namespace adapter {
 
-/// Whose mode and device these are is said in <infer/device.hpp>.
+/// <infer/device.hpp> explains which threads and Nets the mode and the device apply to.
 class INFER_API Caffe {
  public:
   enum Brew { CPU, GPU };
 
   static Brew mode();
 
-  // These throw if they would lead to a GPU that cannot be used.
+  // These throw if they would select a GPU that cannot be used.
   static void set_mode(Brew mode);
   static void SetDevice(int device_id);
 
   /// Whether there is a GPU of that number.
   static bool CheckDevice(int device_id);
 
-  /// Logs the GPUs that there are.
+  /// Logs the available GPUs.
   static void DeviceQuery();
 
   template <class Phase>

@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-/// Many programs include this and never use it.
+/// Declared only because many programs include this header without using it.
 template <class Dtype>
 class DataTransformer {
   static_assert(sizeof(Dtype) == 0,

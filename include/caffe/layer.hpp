@@ -13,11 +13,11 @@
 
 namespace caffe {
 
-/// One of a Net's layers, to look at and to reach its weights.
+/// One of a Net's layers. It gives access to the layer's name, type and weights.
 template <class Dtype>
 class Layer {
  public:
-  /// For Net.
+  /// Used by Net.
   Layer(LayerParameter parameter, vector<shared_ptr<Blob<Dtype>>> blobs)
       : parameter_(std::move(parameter)), blobs_(std::move(blobs)) {}
 
@@ -28,8 +28,8 @@ class Layer {
   const char* type() const { return parameter_.type().c_str(); }
   const LayerParameter& layer_param() const { return parameter_; }
 
-  /// The next Forward uses whatever is written to these blobs. Putting others in their place has no
-  /// effect on it.
+  /// The weights. The next Forward uses whatever is written to these blobs, but replacing the
+  /// pointers in the vector has no effect on it.
   vector<shared_ptr<Blob<Dtype>>>& blobs() { return blobs_; }
 
  private:

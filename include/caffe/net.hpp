@@ -11,8 +11,9 @@
 
 namespace caffe {
 
-/// An infer::Net under Caffe's names; <infer/net.hpp> says what can be relied on. As in Caffe, a
-/// layer that lacks weights runs on what its fillers give. The first Forward warns of that.
+/// Caffe's interface to an infer::Net, whose guarantees are in <infer/net.hpp>. As in Caffe,
+/// missing weights are initialised by the layer's fillers; the first Forward logs a warning about
+/// that.
 template <class Dtype>
 class Net {
   static_assert(std::is_same<Dtype, float>::value,
@@ -40,8 +41,8 @@ class Net {
   void CopyTrainedLayersFromBinaryProto(const string& file) { core_.Load(file); }
   void CopyTrainedLayersFromHDF5(const string& file) { core_.Load(file); }
 
-  /// Both Nets have one copy of the weights, and what either loads later reaches the other. But a
-  /// write through a pointer is for one Net alone, and is warned of.
+  /// The two Nets share one copy of the weights, and weights that are later loaded into either Net
+  /// are seen by both. But a write through a pointer changes only one Net, and logs a warning.
   void ShareTrainedLayersWith(const Net* source) { core_.ShareWeightsOf(source->core_); }
 
   void ToProto(NetParameter* message, bool /*write_diff*/ = false) const { core_.ToProto(message); }
@@ -62,7 +63,7 @@ class Net {
 
   const Blobs& ForwardPrefilled(Dtype* loss = nullptr) { return Forward(loss); }
 
-  // These return the loss. Both ends are included.
+  // These return the loss. The range of layers includes both `start` and `end`.
   Dtype ForwardFromTo(int start, int end) { return core_.ForwardFromTo(start, end); }
   Dtype ForwardFrom(int start) {
     return ForwardFromTo(start, static_cast<int>(layers_.size()) - 1);
@@ -93,7 +94,7 @@ class Net {
   const vector<string>& blob_names() const { return core_.blob_names(); }
   bool has_blob(const string& name) const { return Find(blob_names(), name) >= 0; }
 
-  /// Null, with a warning, if there is none.
+  /// Logs a warning and returns null if the name is unknown.
   shared_ptr<Blob<Dtype>> blob_by_name(const string& name) const {
     return Named(blobs_, blob_names(), name, "blob");
   }
@@ -102,15 +103,15 @@ class Net {
   const vector<string>& layer_names() const { return layer_names_; }
   bool has_layer(const string& name) const { return layer_index_by_name(name) >= 0; }
 
-  /// -1 if there is none.
+  /// Returns -1 if there is no such layer.
   int layer_index_by_name(const string& name) const { return Find(layer_names_, name); }
 
-  /// Null, with a warning, if there is none.
+  /// Logs a warning and returns null if the name is unknown.
   shared_ptr<Layer<Dtype>> layer_by_name(const string& name) const {
     return Named(layers_, layer_names_, name, "layer");
   }
 
-  // For each layer.
+  // The bottoms and the tops of each layer.
   const vector<Blobs>& bottom_vecs() const { return bottoms_; }
   const vector<Blobs>& top_vecs() const { return tops_; }
   const vector<int>& bottom_ids(int layer) const { return core_.parts().layers.at(layer).bottoms; }

@@ -23,21 +23,21 @@ void ShareStorage(const Blob& from, Blob& to);
 /// The length of each axis, outermost first. For pictures: number, channels, height, width.
 using Shape = std::vector<int>;
 
-/// A dense, row-major array of floats, of at most 32 axes and 2^31 - 1 values.
+/// A dense, row-major array of floats, with at most 32 axes and 2^31 - 1 values.
 ///
-/// Its storage moves only when a Reshape needs more room than it ever had, so data pointers stay
-/// valid until then. Values that nobody wrote read as zero. Not thread-safe.
+/// Data pointers stay valid until a Reshape makes the blob larger than it has ever been. Values
+/// that were never written read as zero. Not thread-safe.
 class INFER_API Blob {
  public:
-  /// No axes and no values.
+  /// An empty blob, with no axes and no values.
   Blob();
   explicit Blob(const Shape& shape);
   Blob(const Blob&) = delete;
   Blob& operator=(const Blob&) = delete;
   ~Blob();
 
-  /// Keeps the values unless the storage has to grow. Throws, and changes nothing, if an axis is
-  /// negative or the shape is past the limits.
+  /// Changes the shape, and keeps the values unless the storage has to grow. Throws, and changes
+  /// nothing, if a length is negative or the shape exceeds the limits above.
   void Reshape(const Shape& shape);
   void Reshape(int num, int channels, int height, int width);
   void ReshapeLike(const Blob& other);
@@ -45,20 +45,22 @@ class INFER_API Blob {
   const Shape& shape() const { return shape_; }
   int num_axes() const { return static_cast<int>(shape_.size()); }
 
-  /// Turns a negative axis, which counts from the end, into an index. Throws if there is none.
+  /// Converts a negative axis, which counts from the end, to its index. Throws if the blob has no
+  /// such axis.
   int CanonicalAxisIndex(int axis) const;
   int shape(int axis) const { return shape_[static_cast<std::size_t>(CanonicalAxisIndex(axis))]; }
 
-  /// "1 3 224 224 (150528)".
+  /// The shape and the number of values, such as "1 3 224 224 (150528)".
   std::string shape_string() const;
 
   int count() const { return count_; }
 
-  /// The product of the axes from `start_axis` up to, but without, `end_axis`.
+  /// The product of the lengths of the axes in [`start_axis`, `end_axis`).
   int count(int start_axis, int end_axis) const;
   int count(int start_axis) const { return count(start_axis, num_axes()); }
 
-  // Axes 0 to 3. A missing one reads as 1. They throw for a blob of more than four axes.
+  // The lengths of axes 0 to 3, or 1 for a missing axis. They throw if there are more than four
+  // axes.
   int num() const { return LegacyShape(0); }
   int channels() const { return LegacyShape(1); }
   int height() const { return LegacyShape(2); }
@@ -71,8 +73,8 @@ class INFER_API Blob {
     return {mutable_cpu_data(), static_cast<std::size_t>(count_)};
   }
 
-  // Real device pointers, valid until the blob holds more values than it ever has on that GPU.
-  // They throw where there is no GPU.
+  // Pointers into GPU memory. They stay valid until the blob holds more values than it has ever
+  // held on that GPU. They throw if there is no GPU.
   const float* gpu_data() const;
   float* mutable_gpu_data();
 

@@ -12,19 +12,20 @@
 namespace infer {
 
 struct INFER_API CalibrationReport {
-  /// The root mean square of the difference between int8 and fp32, over that of fp32. It is given
-  /// for each output or, in a detector, for each blob from which the boxes are decoded.
+  /// The relative error of int8, by blob name: RMS(int8 - fp32) / RMS(fp32). It is given for each
+  /// output or, in a detector, for each blob from which the boxes are decoded.
   std::map<std::string, double> errors{};
 
-  /// The layers that may run in int8, and those that the limit on the error keeps in fp32.
+  /// The layers that may run in int8, and those that are kept in fp32 to meet the error limit.
   std::vector<std::string> int8_layers{};
   std::vector<std::string> fp32_layers{};
 
-  /// A few lines for people.
+  /// A human-readable summary of a few lines.
   std::string Describe() const;
 };
 
-/// Makes the file that `Precision::kInt8` needs, from inputs like those that the network will get.
+/// Writes the calibration file that `Precision::kInt8` needs. Give it sample inputs that resemble
+/// those which the network will get in use.
 ///
 ///     infer::Calibrator calibrator(net);
 ///     for (const auto& sample : samples) {
@@ -42,12 +43,12 @@ class INFER_API Calibrator {
   Calibrator& operator=(Calibrator&& other) noexcept;
   ~Calibrator();
 
-  /// Runs what the inputs of `net` hold now, at their present shapes, and records the ranges of the
-  /// blobs. If a value is not finite, it throws and records nothing.
+  /// Adds a sample: runs the network on the current values and shapes of the inputs of `net`, and
+  /// records the range of each blob. If a value is not finite, it throws and records nothing.
   void Add(const Net& net);
 
-  /// Measures the error of int8 on up to 64 of those runs. While that exceeds `max_error`, it keeps
-  /// the layers that contribute most in fp32. The file appears whole or not at all.
+  /// Writes the file atomically. First it measures the error of int8 on up to 64 of the samples,
+  /// and keeps the layers that contribute most to it in fp32 until it is at most `max_error`.
   CalibrationReport Save(const std::filesystem::path& file, double max_error = kDefaultMaxError);
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// libinfer_vision: from pictures to classes.
+// Image classification. Link libinfer_vision.
 
 #include <filesystem>
 #include <memory>
@@ -23,8 +23,9 @@ namespace infer {
 ///     infer::Classifier classifier(infer::Net(model, weights), infer::ReadSidecars(model));
 ///     std::string best = classifier.Classify(infer::ReadPicture("cat.jpg"))[0].label;
 ///
-/// A picture is grey or BGR, of 8 or 16 bits. An alpha channel is ignored. One thread uses a
-/// Classifier at a time: give each thread a Clone. After an Error it is still usable.
+/// Pictures must be grey or BGR, with 8 or 16 bits for each channel. An alpha channel is ignored.
+/// Only one thread may use a Classifier at a time, so give each thread a Clone. A Classifier
+/// remains usable after it has thrown an Error.
 class INFER_API Classifier {
  public:
   /// Throws if `net` is not such a network, or if the options do not fit it.
@@ -34,47 +35,49 @@ class INFER_API Classifier {
   Classifier& operator=(Classifier&& other) noexcept;
   ~Classifier();
 
-  /// Shares the weights, as `Net::Clone` does.
+  /// Returns a Classifier for another thread. It shares the weights, as `Net::Clone` does.
   Classifier Clone() const;
 
-  /// The `top` best classes, or all if there are fewer, best first. Of equal scores the lower index
-  /// comes first, and NaN comes last.
+  /// Returns the `top` best classes, best first, or all classes if there are fewer. Ties go to the
+  /// lower index, and NaN scores come last.
   std::vector<Prediction> Classify(const cv::Mat& picture, int top = 5);
 
-  /// `Classify` for any number of pictures, run `batch_size()` at a time.
+  /// Classifies any number of pictures, `batch_size()` of them in each Forward.
   std::vector<std::vector<Prediction>> ClassifyBatch(std::span<const cv::Mat> pictures,
                                                      int top = 5);
 
-  /// The first half of classifying: `Preprocessor::Fit`. Any threads may call this while another
-  /// classifies, so that large photos need not stay in memory.
+  /// Resizes a picture to the network's input, as `Preprocessor::Fit` does, for ClassifyFitted. Any
+  /// number of threads may call this while another one classifies, so that large photos need not
+  /// stay in memory until their turn.
   cv::Mat Fit(const cv::Mat& picture) const;
 
-  /// The second half: `ClassifyBatch` for what `Fit` returned.
+  /// Like ClassifyBatch, for pictures that Fit has returned.
   std::vector<std::vector<Prediction>> ClassifyFitted(std::span<const cv::Mat> fitted, int top = 5);
 
-  /// What `blob` holds for each picture. If it is empty, the blob of the options.
+  /// Returns the values of `blob` for each picture. An empty name means `ClassifierOptions::blob`.
   std::vector<Features> Extract(std::span<const cv::Mat> pictures, std::string_view blob = {});
 
-  /// `Extract` for what `Fit` returned.
+  /// Like Extract, for pictures that Fit has returned.
   std::vector<Features> ExtractFitted(std::span<const cv::Mat> fitted, std::string_view blob = {});
 
-  /// As `Preprocessor::FitRegion`. Thread-safe, as Fit is.
+  /// See `Preprocessor::FitRegion`. Like Fit, it is thread-safe.
   cv::Rect2d FitRegion(cv::Size picture) const;
 
-  /// One line for people: the size, channel order, mean and scale that are applied, and the device.
+  /// A human-readable line with the size, channel order, mean and scale in use, and the device.
   std::string Describe() const;
 
-  /// 0 with `features_only`.
+  /// It is 0 if `ClassifierOptions::features_only` is set.
   int num_classes() const;
 
-  /// One for each class.
+  /// The label of each class.
   const std::vector<std::string>& labels() const;
 
-  /// For people: what was assumed in reading the labels.
+  /// Messages for the user about what was assumed when the labels were read.
   const std::vector<std::string>& warnings() const;
 
-  /// The most pictures in one Forward: as asked for, chosen, or built into the network. Falls to
-  /// 1 if the first batch shows that a picture's scores depend on the other pictures.
+  /// The largest number of pictures in one Forward. It comes from the options, from the input's
+  /// size, or from a batch size that is built into the network. It drops to 1 if the first batch
+  /// shows that a picture's scores depend on the other pictures in its batch.
   int batch_size() const;
 
   Net& net();

@@ -1,6 +1,6 @@
 #pragma once
 
-// libinfer_vision: from pictures to boxes.
+// Object detection. Link libinfer_vision.
 
 #include <memory>
 #include <opencv2/core.hpp>
@@ -15,30 +15,32 @@
 
 namespace infer {
 
-/// Positions are in the picture's pixels, from the top left corner of its first pixel.
+/// One detected object. Coordinates are in the picture's pixels, with the origin at the top left
+/// corner of its first pixel.
 struct Detection {
   int index = 0;
   float score = 0;
   std::string label{};
 
-  /// Cut off at the picture's edges.
+  /// Clipped to the picture.
   cv::Rect2d box{};
 
-  /// Empty unless the network gives them. RetinaFace's are the eyes, the nose and the mouth's
-  /// corners.
+  /// Empty unless the network gives landmarks. RetinaFace's are the eyes, the nose and the corners
+  /// of the mouth.
   std::vector<cv::Point2d> landmarks{};
 };
 
-/// Runs a network that finds objects, and decodes its outputs.
+/// Runs a network that finds objects, and decodes its outputs into boxes.
 ///
 ///     infer::Detector detector(infer::Net(model, weights),
 ///                              infer::ReadSettings(model, "ultraface").detector);
 ///     for (const infer::Detection& face : detector.Detect(infer::ReadPicture("group.jpg"))) ...
 ///
-/// Pictures, threads and errors are as for Classifier, and so are the methods without a comment.
+/// It follows Classifier's rules for pictures, threads and errors. A method without a comment works
+/// like Classifier's method of the same name.
 class INFER_API Detector {
  public:
-  /// Throws if the network's outputs are not in the options' format.
+  /// Throws if the network's outputs do not have the format that the options name.
   explicit Detector(Net net, const DetectorOptions& options = {});
 
   Detector(Detector&& other) noexcept;
@@ -47,19 +49,20 @@ class INFER_API Detector {
 
   Detector Clone() const;
 
-  /// What scores at least the threshold, best first.
+  /// Returns the detections whose score is at least `DetectorOptions::threshold`, best first.
   std::vector<Detection> Detect(const cv::Mat& picture);
   std::vector<std::vector<Detection>> DetectBatch(std::span<const cv::Mat> pictures);
 
   cv::Mat Fit(const cv::Mat& picture) const;
 
-  /// `DetectBatch` for what `Fit` returned for pictures of these `sizes`.
+  /// Like DetectBatch, for pictures that Fit has returned. `sizes` are their original sizes.
   std::vector<std::vector<Detection>> DetectFitted(std::span<const cv::Mat> fitted,
                                                    std::span<const cv::Size> sizes);
 
   std::string Describe() const;
 
-  /// By class. It may be short if the network does not show how many classes it has.
+  /// The label of each class. The list may be shorter than the number of classes, if that number
+  /// cannot be told from the network.
   const std::vector<std::string>& labels() const;
 
   const std::vector<std::string>& warnings() const;

@@ -1,7 +1,8 @@
 #pragma once
 
-// All of libinfer but <infer/testing.hpp>. The classes for pictures need OpenCV, and have headers
-// of their own, such as <infer/classifier.hpp>.
+// The main header of libinfer. Include <infer/onnx.hpp> and <infer/testing.hpp> separately. The
+// classes for pictures need OpenCV, and also have their own headers, such as
+// <infer/classifier.hpp>.
 
 #if !defined(__cplusplus) || __cplusplus < 202002L
 #error "<infer/infer.hpp> needs C++20 (-std=c++20). From C or older C++, use <infer/c_api.h>."

@@ -10,19 +10,19 @@
 namespace infer {
 
 struct OnnxOptions {
-  /// Leave the height and the width of the pictures open. If a layer fixes them, that is an Error.
+  /// Makes the input's height and width dynamic. The export throws if a layer needs them fixed.
   bool dynamic = false;
 
-  /// Keep the present batch size. Otherwise it is left open, if the network allows that.
+  /// Fixes the batch size at its current value. By default it is dynamic, if the network allows.
   bool fixed_batch = false;
 };
 
-/// Writes the network, at its inputs' present shapes and with its present weights, as an ONNX model
-/// of opset 13. The file appears whole or not at all. Beyond 2 GB, the weights go into a second
-/// file, whose name has ".data" appended.
+/// Writes the network as an ONNX model of opset 13, with its current input shapes and weights. The
+/// file is written atomically. If the model exceeds 2 GB, the weights go into a second file, whose
+/// name has ".data" appended.
 ///
-/// Layers that have no ONNX form give one UnsupportedLayersError. Returns warnings that are fit to
-/// show to a user, such as which layer fixes the batch size.
+/// Throws one UnsupportedLayersError for all the layers that cannot be exported. Returns warnings
+/// for the user, such as which layer needs a fixed batch size.
 INFER_API std::vector<std::string> ExportOnnx(const Net& net, const std::filesystem::path& file,
                                               const OnnxOptions& options = {});
 

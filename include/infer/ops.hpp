@@ -14,16 +14,16 @@ namespace plan {
 class Builder;
 }  // namespace plan
 
-/// Stands for an array of floats that a Forward will compute. It has a shape but no values, and is
-/// valid during the call of Lower in which it was made.
+/// A symbolic array of floats, which a later Forward will compute. It has a shape but no values,
+/// and is valid only during the call of `Layer::Lower` in which it was made.
 class INFER_API Tensor {
  public:
   Tensor() = default;
 
   const Shape& shape() const { return shape_; }
 
-  /// The same values in the same order. It costs nothing by itself. Throws unless `shape` has as
-  /// many values.
+  /// The same values in the same order, with another shape. This adds no computation by itself.
+  /// Throws unless `shape` has the same number of values.
   Tensor Reshaped(const Shape& shape) const;
 
  private:
@@ -50,38 +50,41 @@ struct PoolingOptions {
   std::array<int, 2> stride{1, 1};
   std::array<int, 2> pad{0, 0};
 
-  /// Whether a last window may overhang the input, as it does in Caffe by default.
+  /// Rounds the output size up, as Caffe does by default, so the last window may overhang the
+  /// input.
   bool round_up = true;
 };
 
-/// The operations in which a layer describes itself, in Caffe's layouts and with Caffe's results.
-/// They compute nothing, but add to the Net's plan, which fuses them with those of other layers and
-/// runs them on any device. Each throws an Error if its arguments do not fit. A negative axis
-/// counts from the end.
+/// The operations with which `Layer::Lower` describes a layer. They use Caffe's layouts and give
+/// Caffe's results. A call computes nothing: it adds an operation to the Net's graph, where it is
+/// fused with those of other layers and can run on any device. Each throws an Error if its
+/// arguments are invalid. A negative axis counts from the end.
 class INFER_API Ops {
  public:
   Ops(const Ops&) = delete;
   Ops& operator=(const Ops&) = delete;
 
-  /// The values that `blob` has now.
+  /// A constant with the current values of `blob`.
   Tensor Constant(const Blob& blob);
 
-  // `weights` and `bias` are the layer's own, or any other Blobs, which are then copied.
+  // `weights` and `bias` are usually the layer's own weight blobs. Any other Blob is copied.
 
-  /// `x` is N x C x H x W, and `weights` is outputs x C/groups x height x width; if `transposed`,
-  /// it is C x outputs/groups x height x width. Both may lack the last axis, or the last two.
+  /// `x` is N x C x H x W, and `weights` is outputs x C/groups x height x width. If `transposed` is
+  /// set, `weights` is C x outputs/groups x height x width. Both `x` and `weights` may omit their
+  /// last axis, or their last two.
   Tensor Convolution(const Tensor& x, const Blob& weights, const Blob* bias = nullptr,
                      const ConvolutionOptions& options = {});
 
-  /// Multiplies along the last axis. `weights` is outputs x inputs, or else inputs x outputs.
+  /// A matrix product over the last axis of `x`. `weights` is outputs x inputs, or inputs x outputs
+  /// if `inputs_first` is set.
   Tensor InnerProduct(const Tensor& x, const Blob& weights, const Blob* bias = nullptr,
                       bool inputs_first = false);
 
-  // `x` is N x C x H x W. An average counts the padding.
+  // `x` is N x C x H x W. The divisor of an average includes the padding.
   Tensor MaxPool(const Tensor& x, const PoolingOptions& options);
   Tensor AveragePool(const Tensor& x, const PoolingOptions& options);
 
-  // Value by value, with shapes broadcast as in NumPy.
+  // Element-wise operations, which broadcast as in NumPy. Add is a * a_factor + b * b_factor.
   Tensor Add(const Tensor& a, const Tensor& b, float a_factor = 1, float b_factor = 1);
   Tensor Multiply(const Tensor& a, const Tensor& b);
   Tensor Maximum(const Tensor& a, const Tensor& b);
@@ -111,7 +114,7 @@ class INFER_API Ops {
 
   Tensor Concat(std::span<const Tensor> parts, int axis);
 
-  /// Indices `begin` up to, but without, `end` of an axis.
+  /// The indices [`begin`, `end`) along `axis`.
   Tensor Slice(const Tensor& x, int axis, int begin, int end);
 
  private:
@@ -121,8 +124,8 @@ class INFER_API Ops {
   ~Ops() = default;
 };
 
-/// A layer that describes itself with Ops. Its Forward_cpu is then the specification: it runs with
-/// `NetOptions::reference`, and when a blob is empty.
+/// A layer that is described with Ops. Its Forward_cpu is the reference implementation, which runs
+/// only with `NetOptions::reference`, or when a blob is empty.
 class LoweredLayer : public Layer {
  public:
   LayerTraits traits() const override { return {.form = Form::kLowered}; }

@@ -1,6 +1,6 @@
 #pragma once
 
-// libinfer_vision: reading pictures, and feeding them to a Net.
+// Reading pictures, and preprocessing them for a Net. Link libinfer_vision.
 
 #include <filesystem>
 #include <memory>
@@ -19,47 +19,50 @@ namespace vision {
 struct Recipe;
 }  // namespace vision
 
-/// Decodes a file to 8-bit BGR, turned upright as its EXIF data says. Where `cv::imread` returns
-/// nothing, or fills the rest of a truncated file with grey, this throws. Thread-safe.
+/// Decodes a file to 8-bit BGR, and applies its EXIF orientation. It throws in the cases where
+/// `cv::imread` would return an empty picture, or fill the rest of a truncated one with grey.
+/// Thread-safe.
 INFER_API cv::Mat ReadPicture(const std::filesystem::path& file);
 
 struct PictureFile {
   cv::Mat picture{};
 
-  /// Fit to show to a user, such as that a drawing was only in the alpha channel, and so is lost.
-  /// Each names the file.
+  /// Messages for the user, such as that the drawing was only in the alpha channel, which is
+  /// dropped. Each names the file.
   std::vector<std::string> warnings{};
 };
 
-/// ReadPicture, with warnings.
+/// Like ReadPicture, and also returns warnings.
 INFER_API PictureFile ReadPictureFile(const std::filesystem::path& file);
 
-/// Makes pictures a Net's input, for a network whose outputs you read yourself.
+/// Preprocesses pictures and writes them to a Net's input. Use it for a network whose outputs you
+/// read yourself.
 ///
 ///     const infer::Preprocessor preprocessor(net, {.mean = {104, 117, 123}});
 ///     const cv::Mat fitted = preprocessor.Fit(infer::ReadPicture("cat.jpg"));
 ///     preprocessor.Write({&fitted, 1}, net);
 ///     net.Forward();
 ///
-/// A picture is grey or BGR, of 8 or 16 bits. An alpha channel is ignored. A Preprocessor is cheap
-/// to copy and thread-safe, and keeps no reference to the Net.
+/// Pictures must be grey or BGR, with 8 or 16 bits for each channel. An alpha channel is ignored. A
+/// Preprocessor is thread-safe and cheap to copy, and keeps no reference to the Net.
 class INFER_API Preprocessor {
  public:
-  /// For the present shape of the first input. Throws if that is not for pictures, or if the
-  /// settings do not fit it.
+  /// Uses the current shape of the Net's first input. Throws if that is not the shape of a batch of
+  /// pictures, or if the settings do not suit it.
   explicit Preprocessor(const Net& net, const Preprocessing& settings = {});
 
-  /// Converts, resizes, and crops or pads, all in 8 bits.
+  /// Converts the picture's channels, resizes it, and crops or pads it, all in 8 bits.
   cv::Mat Fit(const cv::Mat& picture) const;
 
-  /// What the result of `Fit` spans, in the pixels of a picture of this size. It maps what a
-  /// network finds back onto the picture, and reaches beyond it where Fit adds a border.
+  /// The rectangle that the result of Fit covers in an original picture of this size. Use it to map
+  /// the network's coordinates back to the picture. It extends beyond the picture if Fit pads.
   cv::Rect2d FitRegion(cv::Size picture) const;
 
-  /// Reshapes the first input for these results of `Fit`, which have one size, and fills it.
+  /// Reshapes the Net's first input to hold these results of Fit, which must all have the same
+  /// size, and fills it.
   void Write(std::span<const cv::Mat> fitted, Net& net) const;
 
-  /// One line for people: the size, channel order, mean and scale that are applied.
+  /// A human-readable line with the size, channel order, mean and scale in use.
   std::string Describe() const;
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// libinfer_vision: from pictures to pictures.
+// Image-to-image networks. Link libinfer_vision.
 
 #include <functional>
 #include <memory>
@@ -15,13 +15,15 @@
 
 namespace infer {
 
-/// Runs a network whose output is a picture, as for upscaling, denoising or finding edges.
+/// Runs a network whose output is a picture, such as one for upscaling, denoising or edge
+/// detection.
 ///
-/// A large picture runs in tiles, so the network's memory does not grow with it. They overlap by as
-/// much as the layers need, and so the result is that of one Forward, up to rounding. `warnings`
-/// names a layer that makes this impossible, such as a global pooling.
+/// A large picture is processed in tiles, so that the network's memory does not grow with its size.
+/// The tiles overlap by as much as the layers need, so the result equals that of a single Forward,
+/// up to rounding. If a layer makes this impossible, as a global pooling does, `warnings` names it.
 ///
-/// Pictures, threads and errors are as for Classifier, and so are the methods without a comment.
+/// It follows Classifier's rules for pictures, threads and errors. A method without a comment works
+/// like Classifier's method of the same name.
 class INFER_API PictureTransformer {
  public:
   explicit PictureTransformer(Net net, const PictureTransformerOptions& options = {});
@@ -32,8 +34,8 @@ class INFER_API PictureTransformer {
 
   PictureTransformer Clone() const;
 
-  /// Returns 8-bit BGR, or grey. `progress` is called before each tile with the part that is done,
-  /// from 0 to 1. It may throw, to stop the work.
+  /// Returns an 8-bit BGR or grey picture. `progress` is called before each tile with the fraction
+  /// that is done, from 0 to 1. It may throw to cancel the work.
   cv::Mat Transform(const cv::Mat& picture, const std::function<void(double)>& progress = {});
 
   std::string Describe() const;

@@ -22,7 +22,8 @@ class PointwiseFunction {
           // A small function is copied, so that the compiler can keep its captures in registers.
           constexpr bool kSmall = std::is_trivially_copyable_v<Function> && sizeof(Function) <= 64;
           const std::conditional_t<kSmall, Function, const Function&> local = f;
-          // Whole blocks only, so that no result depends on where a run ends.
+          // The last block is padded, so that a result does not depend on its position in the
+          // array.
           Block tail;
           Block results;
           for (std::size_t size = 0; count > 0; count -= size, in += size, out += size) {
@@ -37,7 +38,7 @@ class PointwiseFunction {
           }
         }) {}
 
-  /// `out` is `in`, or does not overlap it.
+  /// `out` must either equal `in` or not overlap it.
   void operator()(const float* in, std::size_t count, float* out) const { loop_(in, count, out); }
 
  private:
@@ -48,13 +49,16 @@ class PointwiseFunction {
   std::function<void(const float*, std::size_t, float*)> loop_;
 };
 
-/// A layer that works value by value. On the CPU its function runs inside the plan, on all threads
-/// and with no change of layout. On a GPU it is a plain layer, which may override Forward_gpu.
+/// An element-wise layer. On the CPU, its function runs as a step of the optimised plan, on all
+/// threads and with no layout conversion. On a GPU it runs as `Form::kPlain`, so it may override
+/// Forward_gpu.
 class INFER_API PointwiseLayer : public Layer {
  public:
-  /// Called again when a shape or a weight has changed. The result has to hold copies of what it
-  /// needs, and depend on its argument alone: several threads call it at once, in any order, and
-  /// also for values that are not in the bottom. Denormal floats count as zero in it.
+  /// Returns the function to apply. It is called again when a shape or a weight has changed.
+  ///
+  /// The function must capture by value and depend only on its argument: several threads call it at
+  /// once, in any order, and also on values that are not in the bottom. Denormal floats are treated
+  /// as zero while it runs.
   virtual PointwiseFunction function() const = 0;
 
   Arity arity() const final { return {}; }

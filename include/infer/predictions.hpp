@@ -15,9 +15,9 @@ struct Prediction {
   std::string label{};
 };
 
-/// One picture's share of a blob.
+/// The part of a blob that belongs to one picture.
 struct Features {
-  /// The blob's shape without its first axis, or all of it if that axis does not count pictures.
+  /// The blob's shape without its first axis, or its whole shape if that is not a batch axis.
   Shape shape{};
   std::vector<float> values{};
 };

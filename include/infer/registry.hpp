@@ -15,11 +15,12 @@ namespace infer {
 /// Makes a layer from its `layer { ... }` block.
 using LayerFactory = std::function<std::unique_ptr<Layer>(const Params& layer)>;
 
-/// What to do if a type's name is taken, by a built-in type say. A built-in type that release 0.1
-/// did not have always gives way, so that no plug-in breaks when one is added.
+/// What RegisterLayer does if the type's name is already registered, for example as a built-in
+/// type. A built-in type that was added after release 0.1 is always replaced, so that adding one
+/// never breaks an existing plug-in.
 enum class IfTaken { kThrow, kReplace };
 
-/// Adds a type for Nets loaded from now on. Thread-safe.
+/// Registers a layer type for all Nets that are loaded afterwards. Thread-safe.
 INFER_API void RegisterLayer(const std::string& type, LayerFactory factory,
                              IfTaken if_taken = IfTaken::kThrow);
 

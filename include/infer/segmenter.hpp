@@ -1,6 +1,6 @@
 #pragma once
 
-// libinfer_vision: from pictures to a class for each pixel.
+// Semantic segmentation. Link libinfer_vision.
 
 #include <cstdint>
 #include <memory>
@@ -20,17 +20,18 @@ struct Segmentation {
   /// The class of a pixel that the preprocessing has cropped away.
   static constexpr std::uint16_t kUnseen = 0xFFFF;
 
-  /// CV_16U, of the picture's size.
+  /// The class of each pixel, as a CV_16U matrix of the picture's size.
   cv::Mat classes{};
 
-  /// For each class, its part of the picture's pixels, from 0 to 1.
+  /// For each class, the fraction of the picture's pixels that it covers, from 0 to 1.
   std::vector<double> shares{};
 };
 
-/// Runs a network that gives a map of scores for each class, or one map for a mask. The maps are
-/// scaled to the picture's size linearly, and the best class of each pixel wins.
+/// Runs a network that gives a score map for each class, or a single map for a mask. The maps are
+/// resized to the picture with linear interpolation, and each pixel gets its best class.
 ///
-/// Pictures, threads and errors are as for Classifier, and so are the methods without a comment.
+/// It follows Classifier's rules for pictures, threads and errors. A method without a comment works
+/// like Classifier's method of the same name.
 class INFER_API Segmenter {
  public:
   explicit Segmenter(Net net, const SegmenterOptions& options = {});
@@ -46,7 +47,7 @@ class INFER_API Segmenter {
 
   cv::Mat Fit(const cv::Mat& picture) const;
 
-  /// `SegmentBatch` for what `Fit` returned for pictures of these `sizes`.
+  /// Like SegmentBatch, for pictures that Fit has returned. `sizes` are their original sizes.
   std::vector<Segmentation> SegmentFitted(std::span<const cv::Mat> fitted,
                                           std::span<const cv::Size> sizes);
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The options of the classes that run a network on pictures, and the files that give them. This
-// header needs no OpenCV.
+// The options of Detector, Segmenter and PictureTransformer, and the functions that read options
+// from files. This header needs no OpenCV.
 
 #include <filesystem>
 #include <optional>
@@ -15,17 +15,18 @@
 
 namespace infer {
 
-/// What a detector's outputs hold.
+/// The format of a detection network's outputs.
 enum class BoxFormat {
-  kAuto,        ///< Rows as from a DetectionOutput layer, or Faster R-CNN's or R-FCN's regions.
-  kYoloV2,      ///< One map, with a softmax over the classes. The anchors are in its cells.
-  kYoloV3,      ///< Maps with a sigmoid for each class. The anchors are in the input's pixels.
-  kPriors,      ///< Lists of offsets from square prior boxes, and of scores, as UltraFace gives.
-  kRetinaFace,  ///< For each level, maps of scores, of offsets, and perhaps of landmarks.
+  kAuto,        ///< The rows of a DetectionOutput layer, or the regions of Faster R-CNN or R-FCN.
+  kYoloV2,      ///< One map, with a softmax over the classes. Anchors are in grid cells.
+  kYoloV3,      ///< Maps with a sigmoid for each class. Anchors are in input pixels.
+  kPriors,      ///< A list of offsets from square prior boxes and one of scores, as in UltraFace.
+  kRetinaFace,  ///< For each level, a map of scores, one of offsets, and optionally landmarks.
 };
 
 struct BoxDecoding {
-  /// A grid over the input, with some square boxes in each cell. All lengths are in pixels.
+  /// A grid over the input, with a square prior box of each size in each cell. All lengths are in
+  /// pixels.
   struct Level {
     int stride = 0;
     std::vector<float> sizes{};
@@ -33,21 +34,22 @@ struct BoxDecoding {
 
   BoxFormat format = BoxFormat::kAuto;
 
-  /// For YOLO: pairs of width and height. The maps get equal shares, the finest map the first.
+  /// For YOLO: pairs of width and height. They are divided equally among the output maps, starting
+  /// with the map of the highest resolution.
   std::vector<float> anchors{};
 
-  /// For YOLO: how far a centre may move, in cells. It is Darknet's `scale_x_y`.
+  /// For YOLO: Darknet's `scale_x_y`, which is the range of a box's centre, in cells.
   float scale_x_y = 1;
 
-  /// For kPriors and kRetinaFace, from the finest to the coarsest.
+  /// For kPriors and kRetinaFace, in order from the highest resolution to the lowest.
   std::vector<Level> levels{};
 
-  /// For kPriors: the factors for the offsets of the centre, and for those of the size.
+  /// For kPriors: the factors that multiply the offsets of a box's centre, and those of its size.
   float center_variance = 0.1F;
   float size_variance = 0.2F;
 
-  /// A box is dropped if its intersection over union with a better one of its class exceeds this.
-  /// A DetectionOutput layer has its own threshold, and this does not apply.
+  /// Non-maximum suppression drops a box if its intersection over union with a better box of the
+  /// same class exceeds this. It does not apply to a DetectionOutput layer, which has its own.
   float nms_threshold = 0.3F;
 };
 
@@ -55,26 +57,27 @@ struct DetectorOptions {
   Preprocessing preprocessing{};
   BoxDecoding decoding{};
 
-  /// The lowest score that counts.
+  /// Detections with a lower score are dropped.
   float threshold = 0.5F;
 
-  /// As in ClassifierOptions. The background's label may be left out, and a file whose name ends
-  /// in .prototxt is read as SSD's label map.
+  /// See ClassifierOptions. The label of the background class may be omitted. A file whose name
+  /// ends in .prototxt is read as an SSD label map.
   std::vector<std::string> labels{};
   std::filesystem::path labels_file{};
   std::string encoding{};
 
-  /// The one blob to decode. If empty, the network's outputs.
+  /// A single blob to decode. By default, the network's outputs are decoded.
   std::string blob{};
 
-  /// The most pictures in one Forward. 0 chooses by the input's size.
+  /// The largest number of pictures in one Forward. With 0, it is chosen from the input's size.
   int batch_size = 0;
 };
 
 struct SegmenterOptions {
   Preprocessing preprocessing{};
 
-  /// For a map of one channel: the lowest value that is class 1. The rest is class 0.
+  /// For an output with one channel: a pixel is class 1 if its value is at least this, else class
+  /// 0.
   float threshold = 0.5F;
 
   /// As in ClassifierOptions.
@@ -86,31 +89,35 @@ struct SegmenterOptions {
 };
 
 struct PictureTransformerOptions {
-  /// A picture always runs at its own size, so this must ask for no resize and no letterbox.
+  /// A picture is always processed at its own size, so this must not ask for a resize or a
+  /// letterbox.
   Preprocessing preprocessing{};
 
-  /// How many times as wide and high the result is. The picture is enlarged first by as much as the
-  /// network falls short of that. 0 leaves the size to the network.
+  /// The factor by which the result is wider and higher than the picture. If the network enlarges
+  /// by less than this, the picture is first enlarged by the remaining factor. With 0, the result
+  /// has whatever size the network gives.
   float upscale = 0;
 
-  /// A network with one channel in and out changes the brightness, and the picture keeps its
-  /// colours. With this, the result is the network's output alone.
+  /// By default, a network with one input channel and one output channel is applied to the
+  /// picture's brightness, and the colours are kept. If this is set, the result is the grey output
+  /// alone.
   bool grey = false;
 
-  /// A pixel is `output * output_scale + output_offset`. Without a scale, the preprocessing is
-  /// undone, or if the output has other channels than the input, the scale is 255.
+  /// Each pixel is `output * output_scale + output_offset`. Without a scale, the preprocessing is
+  /// inverted instead; but if the output and the input differ in their number of channels, the
+  /// scale is 255.
   std::optional<float> output_scale{};
   float output_offset = 0;
 
-  /// The most pixels along the side of a tile, before the overlap is added. 0 runs each picture
-  /// whole. Without a value, it is chosen from the overlap.
+  /// The largest side of a tile in pixels, not counting the overlap. 0 turns tiling off. By
+  /// default, the size is chosen from the overlap that the network needs.
   std::optional<int> tile{};
 
-  /// The blob that holds the result. If empty, the network's only output.
+  /// The blob that holds the result. By default, it is the network's only output.
   std::string blob{};
 };
 
-/// What a settings file and the other files beside a model give to each class.
+/// The options for each class, as read from a settings file and the other files beside a model.
 struct Settings {
   ClassifierOptions classifier{};
   DetectorOptions detector{};
@@ -118,15 +125,16 @@ struct Settings {
   PictureTransformerOptions transformer{};
 };
 
-/// As ReadSidecars. `preset` takes the place of `preprocess.prototxt`: it is one of PresetNames, or
-/// the path of a settings file. If `model` is empty, no files are looked for beside it.
+/// Like ReadSidecars, for all four classes. If `preset` is given, it is used instead of
+/// `preprocess.prototxt`; it is one of PresetNames, or the path of a settings file. If `model` is
+/// empty, no files beside it are read.
 INFER_API Settings ReadSettings(const std::filesystem::path& model, const std::string& preset = {},
                                 std::vector<std::filesystem::path>* found = nullptr);
 
-/// The well-known families of models whose settings are built in, such as "mobilenet-ssd".
+/// The names of the built-in settings for well-known families of models, such as "mobilenet-ssd".
 INFER_API std::vector<std::string> PresetNames();
 
-/// The settings file of one of them. Any other name throws.
+/// The text of a preset's settings file. Throws if `name` is not one of PresetNames.
 INFER_API std::string PresetText(std::string_view name);
 
 }  // namespace infer

@@ -11,16 +11,16 @@ namespace internal {
 class Storage;
 }  // namespace internal
 
-/// A buffer with a copy on the host and one on a GPU. Each is allocated when first asked for and
-/// refreshed only when the other has changed. Memory that nobody wrote reads as zero. A Blob's
-/// values are kept in the same way, and a layer may use this for what is not floats.
+/// A buffer with one copy in host (CPU) memory and one on a GPU. Each copy is allocated on first
+/// use, and is updated only when the other has changed. Memory that was never written reads as
+/// zero. Blob stores its floats in the same way; a layer can use this class for other types.
 ///
-/// Host pointers are aligned to 64 bytes, and valid for the object's life. So are device pointers,
-/// unless a Net takes the memory to another GPU.
-/// Not thread-safe: even the read accessors may copy.
+/// Host pointers are aligned to 64 bytes, and are valid for the object's lifetime. So are device
+/// pointers, unless a Net moves the memory to another GPU. Not thread-safe: even the read-only
+/// accessors may copy.
 class INFER_API SyncedMemory {
  public:
-  /// Where the newest bytes are.
+  /// Which copy is up to date.
   enum class Head { kUninitialized, kAtCpu, kAtGpu, kSynced };
 
   explicit SyncedMemory(std::size_t size);
@@ -30,14 +30,14 @@ class INFER_API SyncedMemory {
 
   const void* cpu_data();
 
-  /// As `cpu_data`, and marks the GPU's copy as out of date.
+  /// Like `cpu_data`, and marks the GPU's copy as out of date.
   void* mutable_cpu_data();
 
-  /// A pointer into a GPU's memory: during a Forward the Net's, else the one that `set_device` had
-  /// chosen at first use. Throws if that GPU cannot be used.
+  /// A pointer into GPU memory. During a Forward it is on the Net's GPU, and otherwise on the GPU
+  /// that `set_device` had selected at first use. Throws if that GPU cannot be used.
   const void* gpu_data();
 
-  /// As `gpu_data`, and marks the host's copy as out of date.
+  /// Like `gpu_data`, and marks the host's copy as out of date.
   void* mutable_gpu_data();
 
   Head head() const;

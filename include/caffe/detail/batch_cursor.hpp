@@ -8,12 +8,13 @@
 namespace infer {
 namespace adapter {
 
-/// Goes round the items of a MemoryData layer, a batch at a time. infer.caffe uses it too.
+/// Cycles through the items of a MemoryData layer, one batch at a time. The Python module
+/// infer.caffe uses it too.
 class BatchCursor {
  public:
   explicit BatchCursor(std::string layer) : layer_(std::move(layer)) {}
 
-  /// Starts over, on `count` items.
+  /// Restarts at the first of `count` items.
   void Reset(int count, int batch) {
     Require(batch > 0 && count > 0 && count % batch == 0,
             std::to_string(count) + " items are not whole batches of " + std::to_string(batch));
@@ -21,7 +22,7 @@ class BatchCursor {
     next_ = 0;
   }
 
-  /// Returns the first item of the next batch, and moves past that batch. Needs Reset.
+  /// Returns the index of the next batch's first item, and moves past that batch. Call Reset first.
   int Take(int batch) {
     const int first = next_;
     Require(batch <= count_ - first, std::to_string(count_ - first) +

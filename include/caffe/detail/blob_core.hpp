@@ -17,11 +17,11 @@ namespace adapter {
 /// The part of caffe::Blob that does not depend on the type of the values.
 class INFER_API BlobCore {
  public:
-  /// A blob of its own.
+  /// A blob that belongs to no Net.
   explicit BlobCore(std::size_t value_bytes);
 
-  /// A Net's blob, which keeps that Net alive. Calls `before_write`, if there is one, before it
-  /// hands out a writable pointer.
+  /// Wraps a Net's blob, and keeps that Net alive. `before_write`, if given, is called before a
+  /// writable pointer is returned.
   explicit BlobCore(std::shared_ptr<Blob> blob, std::function<void()> before_write = nullptr);
 
   void Reshape(const std::vector<int>& shape);
@@ -41,11 +41,11 @@ class INFER_API BlobCore {
   const void* gpu_data();
   void* mutable_gpu_data();
 
-  // The caller's memory stands in for the blob's own, until the blob outgrows it.
+  // The caller's memory replaces the blob's own, until the blob is reshaped to a larger size.
   void set_cpu_data(void* data);
   void set_gpu_data(void* data);
 
-  // A Net knows nothing of the caller's memory, which is copied in before it runs and out after.
+  // A Net cannot use the caller's memory, so that is copied in before a Forward and out after it.
   void CopyIn();
   void CopyOut();
 
@@ -55,9 +55,9 @@ class INFER_API BlobCore {
 
   std::size_t value_bytes_;
   std::shared_ptr<Blob> shape_;
-  std::shared_ptr<Blob> values_;  // For a Net's blob, the same one.
+  std::shared_ptr<Blob> values_;  // The same as shape_ for a Net's blob.
   std::function<void()> before_write_;
-  void* host_ = nullptr;  // The caller's, as is the next.
+  void* host_ = nullptr;  // This and device_ belong to the caller.
   void* device_ = nullptr;
   int given_count_ = 0;
   bool host_is_behind_ = false;

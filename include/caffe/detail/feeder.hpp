@@ -15,13 +15,13 @@ class Params;
 
 namespace adapter {
 
-/// Does the work of a MemoryData layer, which to the engine is an input: before each Forward, it
-/// puts the next batch into the layer's tops.
+/// Implements the MemoryData layer, which the engine treats as an input. Before each Forward, it
+/// copies the next batch into the layer's tops.
 class INFER_API Feeder {
  public:
   /// Interleaved channels, as in a cv::Mat.
   struct Picture {
-    const unsigned char* pixels;  // Null unless they are of 8 bits.
+    const unsigned char* pixels;  // Null unless the picture has 8-bit channels.
     std::size_t row_bytes;
     int channels;
     int height;
@@ -34,7 +34,7 @@ class INFER_API Feeder {
   const std::vector<int>& shape() const { return shape_; }
   void set_batch_size(int size);
 
-  /// The arrays stay the caller's, and are read at each Forward.
+  /// The caller keeps ownership of the arrays, which are read at each Forward.
   void Reset(const float* data, const float* labels, int count);
 
   /// Applies the layer's `transform_param`.

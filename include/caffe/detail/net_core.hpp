@@ -21,11 +21,11 @@ class INFER_API NetCore {
  public:
   struct LayerParts {
     LayerParameter parameter;
-    std::vector<int> bottoms;  // Indices of blobs, as are all the numbers here.
+    std::vector<int> bottoms;  // All the ints in these two structs are indices of blobs.
     std::vector<int> tops;
     std::vector<std::shared_ptr<BlobCore>> weights;
     std::shared_ptr<Feeder> feeder;  // For a MemoryData layer.
-    bool reads_source;               // A database, or a list of files.
+    bool reads_source;               // The layer would read a database or a list of files.
   };
 
   struct Parts {

@@ -1,5 +1,5 @@
 #pragma once
 
-// Programs include this for the sake of the layer's registration, which infer does not need.
+// Programs include this header to register the layer, which is not necessary with infer.
 
 #include "caffe/layer.hpp"

@@ -12,11 +12,12 @@
 
 namespace caffe {
 
-/// Each Forward takes the next batch of what it was given, and starts again after the last.
+/// Each Forward takes the next batch of the data that the layer was given, and wraps around after
+/// the last.
 template <class Dtype>
 class MemoryDataLayer : public Layer<Dtype> {
  public:
-  /// For Net.
+  /// Used by Net.
   MemoryDataLayer(const LayerParameter& parameter, std::shared_ptr<infer::adapter::Feeder> feeder)
       : Layer<Dtype>(parameter, {}), feeder_(std::move(feeder)) {}
 
@@ -26,11 +27,13 @@ class MemoryDataLayer : public Layer<Dtype> {
   int width() const { return feeder_->shape()[3]; }
   void set_batch_size(int size) { feeder_->set_batch_size(size); }
 
-  /// Whole batches, which are used as they are and have to outlive the Forwards.
+  /// `count` must be a multiple of the batch size. The arrays are used without preprocessing, and
+  /// must stay valid for as long as Forward is called.
   void Reset(Dtype* data, Dtype* labels, int count) { feeder_->Reset(data, labels, count); }
 
 #ifdef USE_OPENCV
-  /// Whole batches of 8-bit pictures, which get the layer's crop, mean and scale.
+  /// Takes 8-bit pictures, and applies the layer's crop, mean and scale. Their number must be a
+  /// multiple of the batch size.
   void AddMatVector(const vector<cv::Mat>& mats, const vector<int>& labels) {
     vector<infer::adapter::Feeder::Picture> pictures;
     pictures.reserve(mats.size());

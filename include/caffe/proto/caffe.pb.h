@@ -1,7 +1,7 @@
 #pragma once
 
-// Stand-ins for the messages that programs carry from a file to a Blob or a Net. They are not
-// protobuf messages, and cannot be edited.
+// Replacements for the messages that programs read from a file and pass to a Blob or a Net. They
+// are not protobuf messages, and cannot be edited.
 
 #include <memory>
 #include <string>
@@ -81,8 +81,8 @@ class NetState {
   std::vector<std::string> stages_;
 };
 
-/// A prototxt, a caffemodel, or both as `Net::ToProto` found them. The Net that is given a file's
-/// contents is the first to check them.
+/// Holds a prototxt, a caffemodel, or the snapshot of both that `Net::ToProto` takes. A file's
+/// contents are not validated until they are given to a Net.
 class INFER_API NetParameter {
  public:
   void ReadTextFile(const std::string& file);

@@ -4,7 +4,8 @@
 
 namespace caffe {
 
-/// Wall time serves a GPU too, since a Forward has finished when it returns.
+/// Measures wall time. That is also right for a GPU, because a Forward has finished when it
+/// returns.
 class Timer {
  public:
   void Start() {

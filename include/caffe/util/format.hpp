@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-/// With zeros in front, up to `width` characters.
+/// Pads the number with leading zeros to `width` characters.
 inline string format_int(int number, int width = 0) {
   ostringstream text;
   text << std::setfill('0') << std::setw(width) << number;

@@ -5,7 +5,7 @@
 
 namespace caffe {
 
-// Those that end in OrDie throw. The others log the reason and return false.
+// On failure, the functions that end in OrDie throw. The others log the reason and return false.
 
 template <class Message>
 void ReadProtoFromBinaryFileOrDie(const string& file, Message* message) {
@@ -35,7 +35,7 @@ bool ReadProtoFromTextFile(const string& file, Message* message) try {
   return false;
 }
 
-/// For what `Net::ToProto` has filled.
+/// Writes a message that `Net::ToProto` has filled.
 inline void WriteProtoToBinaryFile(const NetParameter& message, const string& file) {
   message.WriteBinaryFile(file);
 }

@@ -6,7 +6,7 @@
 
 namespace caffe {
 
-/// For host memory only, whatever the mode.
+/// Copies CPU memory only, even in GPU mode.
 template <class Dtype>
 void caffe_copy(int count, const Dtype* from, Dtype* to) {
   if (from != to) std::copy_n(from, count, to);

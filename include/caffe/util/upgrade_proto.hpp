@@ -4,7 +4,7 @@
 
 namespace caffe {
 
-/// A Net reads every dialect, so there is nothing to do.
+/// Does nothing, because a Net reads the old V0 and V1 syntax directly.
 inline bool UpgradeNetAsNeeded(const string& /*file*/, NetParameter* /*message*/) { return true; }
 
 inline void ReadNetParamsFromTextFileOrDie(const string& file, NetParameter* message) {
