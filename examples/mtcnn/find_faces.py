@@ -52,7 +52,7 @@ def corrected(boxes: Array, offsets: Array) -> Array:
 def squared(boxes: Array) -> Array:
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
     halves = (boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True).clip(2) / 2
-    return np.hstack([centres - halves, centres + halves]).round()
+    return np.round(np.hstack([centres - halves, centres + halves]))
 
 
 def crops(picture: Array, boxes: Array, side: int) -> list[Array]:

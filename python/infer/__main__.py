@@ -48,7 +48,8 @@ def main(arguments: list[str]) -> int:
                 return 2
             importlib.import_module("infer.compat")
             sys.argv = arguments
-            if not sys.flags.safe_path:  # As `python SCRIPT` would have it.
+            # As `python SCRIPT` would have it. The flag is new in Python 3.11.
+            if not getattr(sys.flags, "safe_path", sys.flags.isolated):
                 sys.path[0] = str(Path(script).resolve().parent)
             runpy.run_path(script, run_name="__main__")
         case _:

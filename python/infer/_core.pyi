@@ -3,10 +3,11 @@
 import os
 from collections.abc import Mapping, Sequence
 from enum import Enum
-from typing import Any, NoReturn, Self, TypeAlias, type_check_only
+from typing import Any, NoReturn, TypeAlias, type_check_only
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Self
 
 import infer
 

@@ -6,7 +6,7 @@ import copy
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 from infer import _core, _pictures
 from infer._files import File
 from infer._net import Net
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Picture: TypeAlias = File | bytes | NDArray[Any]
 """A file's path or contents, or an array as `cv2.imread` gives it: grey or BGR, of 8 or 16 bits."""

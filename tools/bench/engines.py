@@ -1,13 +1,18 @@
 """How each peer is loaded and called: in true fp32, and otherwise with its own defaults."""
 
+from __future__ import annotations
+
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from bench.job import Array, Job
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Forward = Callable[[], Sequence[Any]]
 """Returns each output as something that np.array takes, valid until the next call."""

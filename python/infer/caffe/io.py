@@ -163,7 +163,7 @@ def blobproto_to_array(blob: Any, return_diff: bool = False) -> AnyArray:
     values = np.array(blob.diff if return_diff else blob.data or blob.double_data)
     if any(blob.HasField(axis) for axis in ("num", "channels", "height", "width")):
         return values.reshape(blob.num, blob.channels, blob.height, blob.width)
-    return values.reshape(blob.shape.dim)
+    return np.reshape(values, tuple(blob.shape.dim))
 
 
 def array_to_blobproto(arr: AnyArray, diff: AnyArray | None = None) -> Any:

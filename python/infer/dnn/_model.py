@@ -1,7 +1,9 @@
 """OpenCV's classes that put the preprocessing and the reading of results around a Net."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +14,9 @@ from infer._files import File
 from infer.dnn._errors import as_opencv
 from infer.dnn._net import Net, as_array
 from infer.dnn._reading import caffe_sources, readNetFromCaffe
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 def _scalar(values: ArrayLike) -> NDArray[np.float64]:

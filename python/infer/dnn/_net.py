@@ -280,7 +280,7 @@ class Net:
         values = engine.blobs[top].data
         node = self._graph.nodes[entry.node]
         if node.type != "DetectionOutput":
-            return values.copy()
+            return np.copy(values)
         # Caffe sorts a picture's rows by class, and has a row of -1 for "nothing found". OpenCV
         # sorts them by score, and fills up to keep_top_k with zeros.
         rows = values[0, 0][values[0, 0, :, 1] >= 0]
