@@ -8,6 +8,7 @@ cd "$(dirname "$0")/.."
 source tools/packages.sh
 
 tools/build.sh infer_tool classify detect segment transform
+install_packages graphviz  # For caffe.draw.
 source tools/venv.sh
 build_python_package
 

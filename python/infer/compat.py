@@ -75,6 +75,15 @@ def _extend_to_child_processes() -> None:
     multiprocessing.set_forkserver_preload([__name__])
 
 
+def _has_caffe_module(name: str) -> bool:
+    """For a module of pycaffe's that is left out, raises an error that says what to use instead."""
+    from infer.caffe import _left_out
+
+    if feature := _left_out.MODULES.get(name.removeprefix("caffe.")):
+        raise ModuleNotFoundError(_left_out.message_for(feature), name=name)
+    return importlib.util.find_spec(f"infer.{name}") is not None
+
+
 class _Importer(MetaPathFinder, Loader):
     """Takes the import of `caffe` or `cv2`, and puts the real module in the place of its own."""
 
@@ -84,7 +93,7 @@ class _Importer(MetaPathFinder, Loader):
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         if name.partition(".")[0] == "caffe":
-            return ModuleSpec(name, self) if importlib.util.find_spec(f"infer.{name}") else None
+            return ModuleSpec(name, self) if _has_caffe_module(name) else None
         if name != "cv2" or self.importing_opencv:
             return None
         self.importing_opencv = True

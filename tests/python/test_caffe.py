@@ -1,4 +1,5 @@
 import json
+import types
 
 import numpy as np
 import pytest
@@ -122,9 +123,13 @@ def test_names_what_is_left_out(files, tmp_path):
         (net.backward, "backward pass"),
         (lambda: net.blobs["x"].diff, "diff"),
         (lambda: caffe.SGDSolver("solver.prototxt"), "solvers"),
-        (lambda: caffe.layers.Convolution, "NetSpec"),
+        (lambda: net.share_with(net), "share_with; use copy_from"),
+        (lambda: net.save_hdf5("file"), "save_hdf5; use save"),
+        (lambda: caffe.coord_map.crop, "coord_map; give a Crop layer its offset"),
+        (caffe.Timer, "Timer; use time.perf_counter"),
+        (caffe.io.resize, "use caffe.io.resize_image"),
+        (lambda: types.new_class("Mine", (caffe._caffe.SGDSolver,)), "solvers"),
         (caffe.Detector, "Detector"),
-        (caffe.proto.caffe_pb2.NetParameter, "protobuf message"),
         (lambda: caffe.Net(*files(), caffe.TRAIN), "TRAIN"),
         (lambda: caffe.Net(*files()), "before Caffe 1.0"),
         (caffe.Net(training, caffe.TEST).forward, "databases"),
@@ -134,6 +139,33 @@ def test_names_what_is_left_out(files, tmp_path):
     fed = caffe.Net(training, caffe.TEST)
     fed.blobs["x"].data[...] = -2
     assert_array_equal(fed.forward(start="y")["y"], 2)
+
+
+def test_hasattr_is_false_for_what_is_left_out(files):
+    net = caffe.Net(*files(), caffe.TEST)
+    for owner, name in (net, "share_with"), (net.blobs["x"], "diff"), (caffe, "set_logging"):
+        assert not hasattr(owner, name)
+    net.share_with = "mine"
+    assert net.share_with == "mine"
+    with pytest.raises(AttributeError, match=r"no set_logging.*fork"):
+        _ = caffe.set_logging
+
+
+def test_has_the_private_names_that_converters_use(files):
+    net = caffe.Net(*files(), caffe.TEST)
+    assert (net._inputs, net._outputs, net._bottom_ids(4), net._top_ids(4)) == ([0], [3], [1], [2])
+    assert caffe._caffe.Net is caffe.pycaffe.Net is caffe.Net
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.float32])
+def test_arrays_pass_through_datums_and_blob_vectors(kind):
+    array = np.arange(24, dtype=kind).reshape(2, 3, 4)
+    datum = caffe.io.array_to_datum(array, 7)
+    assert (datum.channels, datum.width, datum.label) == (2, 4, 7)
+    assert len(datum.data if kind is np.uint8 else datum.float_data) == 24
+    assert_array_equal(caffe.io.datum_to_array(datum), array)
+    stored = caffe.io.arraylist_to_blobprotovector_str([array, array[1]])
+    assert_array_equal(caffe.io.blobprotovector_str_to_arraylist(stored)[1], array[1])
 
 
 def test_memory_data_refuses_a_batch_that_is_larger_than_what_is_left(tmp_path):

@@ -109,7 +109,27 @@ print(hasattr(cv2.dnn, "readNetFromCaffe"), importlib.util.find_spec("caffe"))
 """
     assert python("-c", code).stdout == f"{HAS_IMPORTER} None\n"
     assert python("-c", "import sys, infer.compat; print('cv2' in sys.modules)").stdout == "False\n"
-    assert "No module named 'caffe.draw'" in python("-c", "import infer.compat, caffe.draw").stderr
+
+
+def test_caffes_submodules_are_there_or_name_an_alternative():
+    code = """
+import sys, infer.compat, caffe.draw, caffe.net_spec
+print("google.protobuf" in sys.modules, "pydot" in sys.modules)
+from caffe.proto.caffe_pb2 import *
+print(NetParameter(name="n").name, TEST)
+for name in "caffe.coord_map", "caffe.absent":
+    try:
+        __import__(name)
+    except ImportError as error:
+        print(error)
+"""
+    assert python("-c", code).stdout.splitlines() == [
+        "False False",
+        "n TEST",
+        "infer leaves this out: caffe.coord_map; give a Crop layer its offset, or use the AutoCrop "
+        "layer",
+        "No module named 'caffe.absent'",
+    ]
 
 
 def test_usage():

@@ -5,11 +5,11 @@ import importlib
 import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import NoReturn, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import infer
 from infer._blob import Array
-from infer.caffe._left_out import refuse
+from infer.caffe._left_out import TRAINING, LeftOut, LeftOutAttribute
 
 
 class Phase(enum.IntEnum):
@@ -26,16 +26,15 @@ TRAIN, TEST = Phase.TRAIN, Phase.TEST
 
 
 class Blob:
+    diff = _gpu_diff_ptr = LeftOutAttribute(f"a blob's diff, {TRAINING}")
+    _gpu_data_ptr = LeftOutAttribute("a blob's _gpu_data_ptr; use its data, which is on the host")
+
     def __init__(self, blob: infer.Blob) -> None:
         self._blob = blob
 
     @property
     def data(self) -> Array:
         return self._blob.data
-
-    @property
-    def diff(self) -> NoReturn:
-        refuse("a blob's diff, as there is no backward pass")
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -138,3 +137,20 @@ class PythonLayer(infer.Layer):
     def forward(self, bottom: Sequence[infer.Blob], top: Sequence[infer.Blob]) -> None:
         self.reshape(bottom, top)  # Caffe does so each time, and some layers look at values there.
         self.layer.forward(BlobVec(bottom), BlobVec(top))
+
+
+Solver = SolverParameter = NetVec = LeftOut(f"solvers, {TRAINING}")
+LayerParameter = LeftOut("_caffe.LayerParameter; use caffe_pb2.LayerParameter")
+RawBlobVec = BlobVec
+LayerVec = StringVec = IntVec = DtypeVec = BoolVec = list
+
+
+def from_package(name: str) -> Any:
+    """pycaffe defines `caffe.Net` and the like in its submodules, where some programs look."""
+    if name.startswith("__") and name != "__version__":
+        raise AttributeError(name)
+    return getattr(importlib.import_module("infer.caffe"), name)
+
+
+if not TYPE_CHECKING:
+    __getattr__ = from_package

@@ -11,12 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infer._blob import Array
-from infer.caffe._left_out import refuse
+from infer.caffe._left_out import LeftOut, refuse
 from infer.caffe.proto import caffe_pb2
 
 AnyArray: TypeAlias = NDArray[Any]
 
 _LUMINANCE = (0.2125, 0.7154, 0.0721)  # Of red, green and blue, as in scikit-image.
+
+# pycaffe's module imports these for itself, and some programs reach them through it.
+resize = zoom = LeftOut("caffe.io.resize and zoom; use caffe.io.resize_image, or scikit-image")
+skimage = LeftOut("caffe.io.skimage; import skimage itself")
 
 
 def load_image(filename: str | os.PathLike[str] | IO[bytes], color: bool = True) -> Array:
@@ -171,3 +175,32 @@ def array_to_blobproto(arr: AnyArray, diff: AnyArray | None = None) -> Any:
     if diff is not None:
         blob.diff.extend(diff.ravel().tolist())
     return blob
+
+
+def arraylist_to_blobprotovector_str(arraylist: Sequence[AnyArray]) -> bytes:
+    blobs = [array_to_blobproto(array) for array in arraylist]
+    return bytes(caffe_pb2.BlobProtoVector(blobs=blobs).SerializeToString())
+
+
+def blobprotovector_str_to_arraylist(str: bytes) -> list[AnyArray]:
+    return [blobproto_to_array(blob) for blob in caffe_pb2.BlobProtoVector.FromString(str).blobs]
+
+
+def array_to_datum(arr: AnyArray, label: int | None = None) -> Any:
+    """Takes channels x height x width. uint8 is stored as bytes, and any other type as floats."""
+    if arr.ndim != 3:
+        raise ValueError(f"a Datum has three axes, but the array has shape {arr.shape}")
+    channels, height, width = arr.shape
+    datum = caffe_pb2.Datum(channels=channels, height=height, width=width, label=label)
+    if arr.dtype == np.uint8:
+        datum.data = arr.tobytes()
+    else:
+        datum.float_data.extend(arr.astype(float).ravel().tolist())
+    return datum
+
+
+def datum_to_array(datum: Any) -> AnyArray:
+    if datum.encoded:
+        raise ValueError("the Datum holds an encoded picture; use load_image(BytesIO(datum.data))")
+    values = np.frombuffer(datum.data, np.uint8) if datum.data else datum.float_data
+    return np.array(values).reshape(datum.channels, datum.height, datum.width)

@@ -2,7 +2,7 @@ import os
 import warnings
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,13 @@ import infer
 from infer._blob import Array
 from infer._core import BatchCursor
 from infer._files import File
-from infer.caffe._caffe import TEST, Blob, BlobVec, Layer, PythonLayer
-from infer.caffe._left_out import refuse
+from infer.caffe._caffe import TEST, Blob, BlobVec, Layer, PythonLayer, from_package
+from infer.caffe._left_out import TRAINING, LeftOutAttribute, refuse
 
 Item = TypeVar("Item")
+
+if not TYPE_CHECKING:
+    __getattr__ = from_package
 
 
 class Named(OrderedDict[str, Item]):
@@ -39,6 +42,21 @@ class Net:
     As in Caffe, a layer that lacks weights runs on what its fillers give, and a Python layer's
     module is imported. The first forward warns of missing weights.
     """
+
+    blob_loss_weights = _blob_loss_weights = LeftOutAttribute(
+        "Net.blob_loss_weights; read each layer's loss_weight in a caffe_pb2.NetParameter"
+    )
+    clear_param_diffs = before_backward = after_backward = LeftOutAttribute(
+        f"clear_param_diffs and the hooks of the backward pass, {TRAINING}"
+    )
+    before_forward = after_forward = LeftOutAttribute(
+        "before_forward and after_forward; run a layer at a time with forward(start=, end=)"
+    )
+    share_with = LeftOutAttribute(
+        "Net.share_with; use copy_from, or infer.Net's clone, which shares the weights"
+    )
+    save_hdf5 = LeftOutAttribute("Net.save_hdf5; use save, which writes a caffemodel")
+    _batch = LeftOutAttribute("Net._batch; use forward_all")
 
     def __init__(
         self,
@@ -81,11 +99,21 @@ class Net:
         self.top_names = Named((layer.name, list(layer.tops)) for layer in net.layers)
         self.inputs = [top for layer in net.layers if layer.type == "Input" for top in layer.tops]
         self.outputs = list(net.outputs)
+        self._inputs, self._outputs = self._blob_ids(self.inputs), self._blob_ids(self.outputs)
         self._data_layers = {
             index: layer
             for index, layer in enumerate(net.layers)
             if layer.type != "Input" and not layer.bottoms and set(layer.tops) & set(net.inputs)
         }
+
+    def _blob_ids(self, names: Iterable[str]) -> list[int]:
+        return [self._blob_names.index(name) for name in names]
+
+    def _bottom_ids(self, layer: int) -> list[int]:
+        return self._blob_ids(self._net.layers[layer].bottoms)
+
+    def _top_ids(self, layer: int) -> list[int]:
+        return self._blob_ids(self._net.layers[layer].tops)
 
     def _layer(self, index: int) -> Layer:
         own = self._net._host.layers.get(index)
@@ -175,6 +203,8 @@ class Net:
         cursor.reset(len(data), size)
         self._arrays = data, labels, cursor
 
+    _set_input_arrays = set_input_arrays
+
     def _feed(self, layer: infer.LayerInfo) -> None:
         if layer.type != "MemoryData":
             refuse(
@@ -202,6 +232,6 @@ class Net:
         self._net.save(file)
 
     def backward(self, *args: object, **kwargs: object) -> NoReturn:
-        refuse("the backward pass, as it does not train")
+        refuse(f"the backward pass, {TRAINING}")
 
     forward_backward_all = _backward = backward
