@@ -25,7 +25,7 @@ add_test(NAME Install.IsNotNeededByASubproject COMMAND ${CMAKE_COMMAND}
   -P ${CMAKE_CURRENT_SOURCE_DIR}/subproject_test.cmake)
 
 add_test(NAME Install.BuildsTheManualsLayers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual_test.sh
-  ${PROJECT_SOURCE_DIR}/docs/layers.md ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+  ${PROJECT_SOURCE_DIR}/docs/plugins.md ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
 
 if(TARGET protobuf::protoc)
   add_library(own_caffe_proto STATIC caffe.proto)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Does what docs/layers.md says, against an installed copy: saves each block that starts with its
+# Does what docs/plugins.md says, against an installed copy: saves each block that starts with its
 # file's name, and runs the shell blocks in order.
 #
 #   manual_test.sh MANUAL BUILD LIBDIR

@@ -73,7 +73,7 @@ def test_runs_no_python_and_gives_what_its_forward_gives():
 
 
 def test_the_manuals_example_runs(tmp_path, monkeypatch):
-    manual = (ROOT / "docs/layers.md").read_text()
+    manual = (ROOT / "docs/plugins.md").read_text()
     for name, text in re.findall(r"```(?:protobuf|python)\n# (?=(\S+))(.*?)```", manual, re.S):
         (tmp_path / name).write_text("# " + text)
     monkeypatch.chdir(tmp_path)
