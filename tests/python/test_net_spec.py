@@ -39,6 +39,6 @@ def test_writes_a_deep_net_from_its_last_top():
 def test_errors_name_the_layer():
     with pytest.raises(AttributeError, match=r'layer "Pooling1" \(Pooling\).*"strde"'):
         layers.Pooling(layers.Input(), strde=2).to_proto()
-    with pytest.raises(TypeError, match="ReLU's bottom must be a layer's top, not 'x'"):
+    with pytest.raises(TypeError, match="ReLU's bottom must be a layer's top, not a str"):
         layers.ReLU("x")
     assert not hasattr(caffe.NetSpec(), "absent")

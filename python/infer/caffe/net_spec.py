@@ -37,7 +37,8 @@ class Function:
         self.type_name, self.inputs, self.params = type_name, tuple(inputs), dict(params)
         for bottom in self.inputs:
             if not isinstance(bottom, Top):
-                raise TypeError(f"a {type_name}'s bottom must be a layer's top, not {bottom!r}")
+                kind = type(bottom).__name__
+                raise TypeError(f"a {type_name}'s bottom must be a layer's top, not a {kind}")
         self.ntop: int = self.params.pop("ntop", 1)
         self.in_place: bool = self.params.pop("in_place", False)
         self.tops = tuple(Top(self, index) for index in range(self.ntop))

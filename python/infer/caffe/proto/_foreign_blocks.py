@@ -14,6 +14,8 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message, message_fa
 
 _ASIDE = 499_999_999
 
+_classes: dict[str, Any] = {}  # protobuf 4.22 crashes if the class of a nested message is freed.
+
 
 def _raw_net_class(net: Any) -> Any:
     """A NetParameter whose layers have only their blocks, as bytes, and a place to put them."""
@@ -30,7 +32,9 @@ def _raw_net_class(net: Any) -> Any:
                     name=block.name, number=block.number, label="LABEL_OPTIONAL", type="TYPE_BYTES"
                 )
     made = descriptor_pool.DescriptorPool().AddSerializedFile(file.SerializeToString())
-    return message_factory.GetMessageClass(made.message_types_by_name["Net"])
+    for name, descriptor in made.message_types_by_name.items():
+        _classes[name] = message_factory.GetMessageClass(descriptor)
+    return _classes["Net"]
 
 
 def _survives(block: Any, contents: bytes) -> bool:

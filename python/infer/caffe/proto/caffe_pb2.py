@@ -5,14 +5,22 @@ process may have another caffe.proto. The engine does not use them.
 """
 
 import functools
+import threading
 from typing import Any
 
 from infer.caffe._caffe import TEST as TEST
 from infer.caffe._caffe import TRAIN as TRAIN
 
+_lock = threading.Lock()  # Two threads must not each make classes of their own.
+
+
+def _members() -> dict[str, Any]:
+    with _lock:
+        return _make_members()
+
 
 @functools.cache
-def _members() -> dict[str, Any]:
+def _make_members() -> dict[str, Any]:
     try:
         from google.protobuf import descriptor_pool, message_factory
         from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
@@ -28,9 +36,7 @@ def _members() -> dict[str, Any]:
         members[name] = message_factory.GetMessageClass(descriptor)
         members[name].__module__ = __name__  # Where pickle looks for the class.
     _foreign_blocks.preserve_in(members["NetParameter"])
-    # Of two threads that get here at once, both take the classes of the first.
-    first: dict[str, Any] = globals().setdefault("_made", members)
-    return first
+    return members
 
 
 def __dir__() -> list[str]:
