@@ -44,6 +44,12 @@ void CallHost(const Call& call, const char* note = "raised in this layer") {
   if (failure) std::rethrow_exception(failure);
 }
 
+/// `add_note`, which Python 3.10 lacks.
+void AddNote(nb::handle exception, const nb::str& note) {
+  if (!nb::hasattr(exception, "__notes__")) exception.attr("__notes__") = nb::list();
+  exception.attr("__notes__").attr("append")(note);
+}
+
 template <class Blobs>
 nb::list Handles(Blobs blobs) {
   nb::list list;
@@ -135,7 +141,7 @@ void RunWithHost(nb::handle host, const std::shared_ptr<Views>& views,
     });
   } catch (const Error& error) {
     if (!run.raised.is_valid()) throw;
-    run.raised.attr("add_note")(Text(error.what()));
+    AddNote(run.raised, Text(error.what()));
     PyErr_SetObject(run.raised.type().ptr(), run.raised.ptr());
     throw nb::python_error();
   }
