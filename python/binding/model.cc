@@ -22,7 +22,7 @@ Model Parse(const nb::bytes& text, const std::filesystem::path& origin, std::opt
   return format::ParseModel(View(text), origin, level, stages);
 }
 
-nb::list Layers(const Model& model) {
+nb::list LayerList(const Model& model) {
   nb::list layers;
   for (const format::LayerSpec& layer : model.layers) {
     layers.append(nb::make_tuple(Text(layer.name), Text(layer.type), Texts(layer.bottoms),
@@ -48,7 +48,7 @@ Model Rewired(const Model& model,
 void BindModel(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def_static("parse", Parse, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
-      .def("layers", Layers)
+      .def("layers", LayerList)
       .def("rewired", Rewired)
       .def("needed_for", [](const Model& model, const Names& blobs) {
         return internal::NeededLayers(model, blobs);

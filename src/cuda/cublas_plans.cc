@@ -114,10 +114,10 @@ std::string NameOf(std::size_t rank, const gpu::ProductSpec& spec) {
   return "algorithm " + std::to_string(rank) + SizeSuffix(spec);
 }
 
-class Plan final : public gpu::LibraryPlan {
+class CublasPlan final : public gpu::LibraryPlan {
  public:
-  Plan(cublasLtHandle_t handle, const gpu::Fusion& fusion, Matmul matmul,
-       const cublasLtMatmulHeuristicResult_t& algorithm)
+  CublasPlan(cublasLtHandle_t handle, const gpu::Fusion& fusion, Matmul matmul,
+             const cublasLtMatmulHeuristicResult_t& algorithm)
       : handle_(handle), fusion_(fusion), matmul_(std::move(matmul)), algorithm_(algorithm) {}
 
   std::size_t workspace_bytes() const override { return algorithm_.workspaceSize; }
@@ -166,7 +166,7 @@ std::unique_ptr<gpu::LibraryPlan> BuildPlan(cublasLtHandle_t handle, const gpu::
   const auto algorithms = Algorithms(handle, matmul);
   for (std::size_t rank = 0; rank < algorithms.size(); ++rank) {
     if (name == NameOf(rank, spec) || !name.ends_with(SizeSuffix(spec)))
-      return std::make_unique<Plan>(handle, spec.fusion, matmul, algorithms[rank]);
+      return std::make_unique<CublasPlan>(handle, spec.fusion, matmul, algorithms[rank]);
   }
   return nullptr;
 }

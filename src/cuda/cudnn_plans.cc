@@ -30,9 +30,9 @@ bool KeepsToPrecision(const Descriptor& engine, Precision precision) {
   });
 }
 
-class Plan final : public gpu::LibraryPlan {
+class CudnnPlan final : public gpu::LibraryPlan {
  public:
-  Plan(const CudnnTarget& target, const ConvolutionSpec& spec, Descriptor plan)
+  CudnnPlan(const CudnnTarget& target, const ConvolutionSpec& spec, Descriptor plan)
       : handle_(target.handle),
         ordinal_(target.ordinal),
         residual_(spec.fusion.residual),
@@ -43,7 +43,7 @@ class Plan final : public gpu::LibraryPlan {
                 .at(0)) {}
 
   /// A plan may own code that is loaded on its GPU.
-  ~Plan() override {
+  ~CudnnPlan() override {
     if (handle_ == nullptr || MustLeaveHandles()) return;
     const std::scoped_lock lock(CaptureMutex());
     cudaSetDevice(ordinal_);
@@ -184,7 +184,7 @@ std::unique_ptr<gpu::LibraryPlan> BuildPlan(const CudnnTarget& target, const Con
     built.Set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, target.handle);
   }
   if (!built.Set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, *config).TryFinalize()) return nullptr;
-  return std::make_unique<Plan>(target, spec, std::move(built));
+  return std::make_unique<CudnnPlan>(target, spec, std::move(built));
 }
 
 }  // namespace infer::cuda

@@ -16,7 +16,7 @@
 namespace infer::format {
 namespace {
 
-constexpr int kVersion = 1;
+constexpr int kCalibrationVersion = 1;
 
 std::uint64_t ReadChecksum(const Params& layer, std::string_view field, const std::string& text) {
   std::uint64_t value = 0;
@@ -59,9 +59,10 @@ Calibration ParseCalibration(std::string_view text, const std::string& origin) {
     throw internal::LocatedError(
         origin, R"(this is no calibration file, since it has no "calibration_version")");
   }
-  if (const int version = file.require<int>("calibration_version"); version != kVersion) {
+  if (const int version = file.require<int>("calibration_version");
+      version != kCalibrationVersion) {
     file.Fail("calibration_version",
-              fmt::format("this release reads version {}, not {}", kVersion, version));
+              fmt::format("this release reads version {}, not {}", kCalibrationVersion, version));
   }
   Calibration calibration{origin};
   for (const Params& layer : file.blocks("layer")) {
@@ -88,7 +89,7 @@ std::string FormatCalibration(const Calibration& calibration, std::string_view c
   const auto out = std::back_inserter(text);
   for (const auto line : std::views::split(comment, '\n'))
     fmt::format_to(out, "# {}\n", std::string(line.begin(), line.end()));
-  fmt::format_to(out, "calibration_version: {}\n", kVersion);
+  fmt::format_to(out, "calibration_version: {}\n", kCalibrationVersion);
   for (const CalibratedLayer& layer : calibration.layers) {
     fmt::format_to(out, R"(layer {{ name: {} definition: "{:016x}")", Quoted(layer.name),
                    layer.definition);

@@ -76,7 +76,7 @@ Value Activated(Value x, const plan::Activation& activation, const Shape& shape)
   return x;
 }
 
-Value Affine(Value x, std::int64_t axis, const Ints& dims, plan::Affine affine) {
+Value AffineNode(Value x, std::int64_t axis, const Ints& dims, plan::Affine affine) {
   return Op("Affine",
             {x, Initializer::Of(dims, std::move(affine.scale)),
              Initializer::Of(dims, std::move(affine.bias))},
@@ -233,8 +233,8 @@ Tensor Builder::PerChannel(const Tensor& x, plan::Axes channels, plan::Primitive
   }
   const Value input = Use(x);
   if (auto* affine = std::get_if<plan::Affine>(&primitive))
-    return Result(Affine(input, first, ToInts(std::span(shape).subspan(first, axes.size())),
-                         std::move(*affine)),
+    return Result(AffineNode(input, first, ToInts(std::span(shape).subspan(first, axes.size())),
+                             std::move(*affine)),
                   shape);
   if (const auto* lrn = std::get_if<plan::Lrn>(&primitive)) {
     return Result(Op("LRN", {input},
@@ -258,7 +258,7 @@ Tensor Builder::Activate(const Tensor& x, plan::Activation activation) {
 
 Tensor Builder::ScaleAndShift(const Tensor& x, float scale, float shift) {
   if (scale == 1 && shift == 0) return x;
-  return Result(Affine(Use(x), 0, {}, {{scale}, {shift}}), x.shape());
+  return Result(AffineNode(Use(x), 0, {}, {{scale}, {shift}}), x.shape());
 }
 
 Tensor Builder::Combine(const Tensor& a, const Tensor& b, const plan::Eltwise& eltwise,

@@ -158,7 +158,11 @@ class Generalizer {
       const std::optional<Value> length =
           target[axis] == kInfer ? Find(Dim(output, axis), sources) : std::nullopt;
       open -= length ? 1 : 0;
-      parts.push_back(length ? Operand(*length) : Ints{target[axis]});
+      if (length) {
+        parts.emplace_back(*length);
+      } else {
+        parts.emplace_back(Ints{target[axis]});
+      }
     }
     if (open > 1) throw DependsOnShapes(reshape.layer);
     return Concat(parts);

@@ -28,7 +28,7 @@ std::optional<Expression::Term> AsTerm(const Op& op, const std::vector<ValueId>&
   Expression::Term term{.first = static_cast<int>(first - operands.begin()),
                         .second = static_cast<int>(second - operands.begin()),
                         .activation = op.activation};
-  if (!term.activation.slopes.empty()) term.activation.slopes.resize(1);
+  if (!term.activation.slopes.empty()) term.activation.slopes = {op.activation.slopes.front()};
   if (eltwise != nullptr) {
     term.eltwise = *eltwise;
   } else if (!affine->scale.empty()) {

@@ -8,25 +8,26 @@ namespace infer::test {
 namespace {
 
 /// Checks a layer on one input.
-void Expect(std::string_view type, std::string_view fields, const Shape& shape, const Floats& x,
-            const std::vector<Floats>& weights, const Floats& y) {
+void ExpectValues(std::string_view type, std::string_view fields, const Shape& shape,
+                  const Floats& x, const std::vector<Floats>& weights, const Floats& y) {
   ExpectGives({Input("x", shape) + Op(type, "x", "y", fields), {x}, weights, shape, y});
 }
 
 TEST(Relu, ClipsOrLeaksAndKeepsNan) {
-  Expect("ReLU", "", {4}, {-2, 3, NAN, INFINITY}, {}, {0, 3, NAN, INFINITY});
-  Expect("ReLU", "relu_param { negative_slope: 2 }", {3}, {-2, 3, NAN}, {}, {-4, 3, NAN});
+  ExpectValues("ReLU", "", {4}, {-2, 3, NAN, INFINITY}, {}, {0, 3, NAN, INFINITY});
+  ExpectValues("ReLU", "relu_param { negative_slope: 2 }", {3}, {-2, 3, NAN}, {}, {-4, 3, NAN});
 }
 
 TEST(Prelu, HasASlopeForEachChannelOrForAll) {
-  Expect("PReLU", "", {1, 2, 2}, {-1, 1, -1, 1}, {{2, -3}}, {-2, 1, 3, 1});
-  Expect("PReLU", "prelu_param { channel_shared: true }", {1, 2}, {-1, -2}, {{0.5}}, {-0.5, -1});
+  ExpectValues("PReLU", "", {1, 2, 2}, {-1, 1, -1, 1}, {{2, -3}}, {-2, 1, 3, 1});
+  ExpectValues("PReLU", "prelu_param { channel_shared: true }", {1, 2}, {-1, -2}, {{0.5}},
+               {-0.5, -1});
 }
 
 TEST(SigmoidAndTanh, SaturateAndKeepNan) {
   const Floats x = {-INFINITY, -200, 0, std::log(3.0F), 200, INFINITY, NAN};
-  Expect("Sigmoid", "", {7}, x, {}, {0, 0, 0.5, 0.75, 1, 1, NAN});
-  Expect("TanH", "", {7}, x, {}, {-1, -1, 0, 0.8, 1, 1, NAN});
+  ExpectValues("Sigmoid", "", {7}, x, {}, {0, 0, 0.5, 0.75, 1, 1, NAN});
+  ExpectValues("TanH", "", {7}, x, {}, {-1, -1, 0, 0.8, 1, 1, NAN});
 }
 
 TEST(Power, IsAccurateForValuesOfAnySize) {
@@ -44,37 +45,40 @@ TEST(Power, IsAccurateForValuesOfAnySize) {
 }
 
 TEST(Power, ScalesAndShiftsBeforeItRaises) {
-  Expect("Power", "power_param { scale: 2 shift: -1 power: 3 }", {2}, {-1, 2}, {}, {-27, 27});
-  Expect("Power", "power_param { power: 0.5 }", {2}, {9, -1}, {}, {3, NAN});
-  Expect("Power", "power_param { scale: 0 shift: 3 power: 2 }", {1}, {INFINITY}, {}, {9});
-  Expect("Power", "power_param { power: 0 }", {1}, {0}, {}, {1});
+  ExpectValues("Power", "power_param { scale: 2 shift: -1 power: 3 }", {2}, {-1, 2}, {}, {-27, 27});
+  ExpectValues("Power", "power_param { power: 0.5 }", {2}, {9, -1}, {}, {3, NAN});
+  ExpectValues("Power", "power_param { scale: 0 shift: 3 power: 2 }", {1}, {INFINITY}, {}, {9});
+  ExpectValues("Power", "power_param { power: 0 }", {1}, {0}, {}, {1});
 }
 
 TEST(Dropout, PassesValuesOn) {
-  Expect("Dropout", "dropout_param { dropout_ratio: 0.25 }", {1}, {4}, {}, {4});
-  Expect("Dropout", "dropout_param { dropout_ratio: 0.25 scale_train: false }", {1}, {4}, {}, {3});
+  ExpectValues("Dropout", "dropout_param { dropout_ratio: 0.25 }", {1}, {4}, {}, {4});
+  ExpectValues("Dropout", "dropout_param { dropout_ratio: 0.25 scale_train: false }", {1}, {4}, {},
+               {3});
 }
 
 TEST(BatchNorm, DividesItsStatisticsByTheThirdBlob) {
-  Expect("BatchNorm", "batch_norm_param { eps: 1 }", {1, 2}, {5, 5},
-         {{1000, 2000}, {3000, 8000}, {1000}}, {2, 1});
-  Expect("BatchNorm", "batch_norm_param { eps: 4 }", {1, 1}, {6}, {{7}, {7}, {0}}, {3});
+  ExpectValues("BatchNorm", "batch_norm_param { eps: 1 }", {1, 2}, {5, 5},
+               {{1000, 2000}, {3000, 8000}, {1000}}, {2, 1});
+  ExpectValues("BatchNorm", "batch_norm_param { eps: 4 }", {1, 1}, {6}, {{7}, {7}, {0}}, {3});
 }
 
 TEST(BatchNorm, CanUseTheStatisticsOfTheBatch) {
   for (const char* fields : {"batch_norm_param { eps: 0 use_global_stats: false }",
                              "phase: TRAIN batch_norm_param { eps: 0 }"}) {
-    Expect("BatchNorm", fields, {2, 2}, {1, 30, 3, 10}, {{9, 9}, {9, 9}, {1}}, {-1, 1, 1, -1});
+    ExpectValues("BatchNorm", fields, {2, 2}, {1, 30, 3, 10}, {{9, 9}, {9, 9}, {1}},
+                 {-1, 1, 1, -1});
   }
 }
 
 TEST(ScaleAndBias, RepeatTheirWeightsAlongTheOtherAxes) {
-  Expect("Scale", "scale_param { bias_term: true }", {1, 2, 2}, Ramp(4, 1), {{10, 100}, {1, 2}},
-         {11, 21, 302, 402});
-  Expect("Scale", "scale_param { axis: -1 }", {1, 2, 2}, Ramp(4, 1), {{10, 100}},
-         {10, 200, 30, 400});
-  Expect("Scale", "scale_param { num_axes: 0 }", {1, 2}, {1, 2}, {{3}}, {3, 6});
-  Expect("Bias", "bias_param { num_axes: -1 }", {2, 1, 2}, Ramp(4), {{10, 20}}, {10, 21, 12, 23});
+  ExpectValues("Scale", "scale_param { bias_term: true }", {1, 2, 2}, Ramp(4, 1),
+               {{10, 100}, {1, 2}}, {11, 21, 302, 402});
+  ExpectValues("Scale", "scale_param { axis: -1 }", {1, 2, 2}, Ramp(4, 1), {{10, 100}},
+               {10, 200, 30, 400});
+  ExpectValues("Scale", "scale_param { num_axes: 0 }", {1, 2}, {1, 2}, {{3}}, {3, 6});
+  ExpectValues("Bias", "bias_param { num_axes: -1 }", {2, 1, 2}, Ramp(4), {{10, 20}},
+               {10, 21, 12, 23});
 }
 
 TEST(ScaleAndBias, TakeASecondBottomInsteadOfWeights) {
@@ -111,18 +115,20 @@ TEST(Eltwise, CombinesAnyNumberOfBottoms) {
 
 TEST(Softmax, WorksOnAnyAxisAndAtAnyMagnitude) {
   const float l = std::log(3.0F);
-  Expect("Softmax", "", {1, 2, 2}, {0, 1e4, l, -1e4}, {}, {0.25, 1, 0.75, 0});
-  Expect("Softmax", "softmax_param { axis: -1 }", {1, 2, 2}, {0, l, -500, -500}, {},
-         {0.25, 0.75, 0.5, 0.5});
-  Expect("Softmax", "", {2, 2}, {NAN, 0, -INFINITY, 0}, {}, {NAN, NAN, 0, 1});
+  ExpectValues("Softmax", "", {1, 2, 2}, {0, 1e4, l, -1e4}, {}, {0.25, 1, 0.75, 0});
+  ExpectValues("Softmax", "softmax_param { axis: -1 }", {1, 2, 2}, {0, l, -500, -500}, {},
+               {0.25, 0.75, 0.5, 0.5});
+  ExpectValues("Softmax", "", {2, 2}, {NAN, 0, -INFINITY, 0}, {}, {NAN, NAN, 0, 1});
 }
 
 TEST(Lrn, CountsNeighboursBeyondTheEdgeAsZero) {
-  Expect("LRN", "lrn_param { local_size: 3 alpha: 3 beta: 1 k: 2 }", {1, 3, 1, 1}, {1, 2, 3}, {},
-         {1 / 7.F, 2 / 16.F, 3 / 15.F});
-  Expect("LRN", "lrn_param { local_size: 7 alpha: 7 k: 7 }", {1, 1, 1, 1}, {3}, {}, {3 / 8.F});
-  Expect("LRN", "lrn_param { local_size: 3 alpha: 9 beta: 1 k: 5 norm_region: WITHIN_CHANNEL }",
-         {1, 1, 1, 3}, {1, 2, 3}, {}, {1 / 6.F, 2 / 15.F, 3 / 14.F});
+  ExpectValues("LRN", "lrn_param { local_size: 3 alpha: 3 beta: 1 k: 2 }", {1, 3, 1, 1}, {1, 2, 3},
+               {}, {1 / 7.F, 2 / 16.F, 3 / 15.F});
+  ExpectValues("LRN", "lrn_param { local_size: 7 alpha: 7 k: 7 }", {1, 1, 1, 1}, {3}, {},
+               {3 / 8.F});
+  ExpectValues("LRN",
+               "lrn_param { local_size: 3 alpha: 9 beta: 1 k: 5 norm_region: WITHIN_CHANNEL }",
+               {1, 1, 1, 3}, {1, 2, 3}, {}, {1 / 6.F, 2 / 15.F, 3 / 14.F});
 }
 
 }  // namespace

@@ -8,11 +8,11 @@
 namespace infer::test {
 namespace {
 
-std::string One(const Shape& input, std::string_view type, std::string_view fields = "") {
+std::string OneLayer(const Shape& input, std::string_view type, std::string_view fields = "") {
   return Input("x", input) + Op(type, "x", "y", fields);
 }
 
-TEST(Relu6, StopsAtSix) { ExpectGives({One({3}, "ReLU6"), {{-1, 2, 7}}, {}, {3}, {0, 2, 6}}); }
+TEST(Relu6, StopsAtSix) { ExpectGives({OneLayer({3}, "ReLU6"), {{-1, 2, 7}}, {}, {3}, {0, 2, 6}}); }
 
 TEST(Axpy, ScalesEachPlaneAndAdds) {
   ExpectGives({Input("a", {2, 1, 1, 1}) + Input("x", {2, 1, 1, 2}) + Op("Axpy", "a x x", "y"),
@@ -23,13 +23,13 @@ TEST(Axpy, ScalesEachPlaneAndAdds) {
 }
 
 TEST(Bn, IsSegNetsOrPspNetsByItsFields) {
-  ExpectGives({One({1, 2}, "BN", "bn_param { bn_mode: INFERENCE }"),
+  ExpectGives({OneLayer({1, 2}, "BN", "bn_param { bn_mode: INFERENCE }"),
                {{1, 2}},
                {{10, 100}, {1, 2}},
                {1, 2},
                {11, 202}});
-  ExpectGives({One({2, 1}, "BN"), {{1, 5}}, {{10}, {1}}, {2, 1}, {-9, 11}});
-  ExpectGives({One({1, 1}, "BN", "bn_param { frozen: true eps: 1 }"),
+  ExpectGives({OneLayer({2, 1}, "BN"), {{1, 5}}, {{10}, {1}}, {2, 1}, {-9, 11}});
+  ExpectGives({OneLayer({1, 1}, "BN", "bn_param { frozen: true eps: 1 }"),
                {{7}},
                {{10}, {1}, {3}, {3}},
                {1, 1},
@@ -43,10 +43,10 @@ TEST(BatchNorm, ReadsNvcaffesBlobsInEitherOrder) {
   for (const std::string& file : {StoredLayer("y", {mean, variance, factor, scale, bias}),
                                   StoredLayer("y", {scale, bias, mean, variance, factor})}) {
     Net net = Net::FromMemory(
-        One({1, 2}, "BatchNorm", "batch_norm_param { scale_bias: true eps: 1 }"), Bytes(file));
+        OneLayer({1, 2}, "BatchNorm", "batch_norm_param { scale_bias: true eps: 1 }"), Bytes(file));
     Set(*net.input_blobs()[0], {5, 5});
     EXPECT_THAT(Values(*net.Forward()[0]), Near({21, 102}));
-    EXPECT_THAT(ErrorOf([&] { Net::FromMemory(One({1, 2}, "BatchNorm"), Bytes(file)); }),
+    EXPECT_THAT(ErrorOf([&] { Net::FromMemory(OneLayer({1, 2}, "BatchNorm"), Bytes(file)); }),
                 HasSubstr("NVCaffe"));
   }
 }
@@ -54,18 +54,18 @@ TEST(BatchNorm, ReadsNvcaffesBlobsInEitherOrder) {
 TEST(Convolution, HasTheForksDepthwiseNames) {
   for (const auto& [type, fields] : {std::pair{"ConvolutionDepthwise", ""},
                                      {"DepthwiseConvolution", "num_output: 2 group: 2"}}) {
-    ExpectGives(
-        {One({1, 2, 1, 1}, type, fmt::format("convolution_param {{ kernel_size: 1 {} }}", fields)),
-         {{1, 2}},
-         {{10, 100}},
-         {1, 2, 1, 1},
-         {10, 200}});
+    ExpectGives({OneLayer({1, 2, 1, 1}, type,
+                          fmt::format("convolution_param {{ kernel_size: 1 {} }}", fields)),
+                 {{1, 2}},
+                 {{10, 100}},
+                 {1, 2, 1, 1},
+                 {10, 200}});
   }
 }
 
 TEST(Dropout, GoesOnSamplingForBayesianSegNet) {
-  Net net = Net::FromMemory(
-      One({10000}, "Dropout", "dropout_param { dropout_ratio: 0.75 sample_weights_test: true }"));
+  Net net = Net::FromMemory(OneLayer(
+      {10000}, "Dropout", "dropout_param { dropout_ratio: 0.75 sample_weights_test: true }"));
   Set(*net.input_blobs()[0], Floats(10000, 1));
   const Floats first = Values(*net.Forward()[0]);
   EXPECT_EQ(std::ranges::count(first, 0) + std::ranges::count(first, 4), 10000);
@@ -74,49 +74,49 @@ TEST(Dropout, GoesOnSamplingForBayesianSegNet) {
 }
 
 TEST(Interp, KeepsTheCornersInPlace) {
-  ExpectGives({One({1, 1, 2, 2}, "Interp", "interp_param { zoom_factor: 2 }"),
+  ExpectGives({OneLayer({1, 1, 2, 2}, "Interp", "interp_param { zoom_factor: 2 }"),
                {{0, 2, 20, 22}},
                {},
                {1, 1, 3, 3},
                {0, 1, 2, 10, 11, 12, 20, 21, 22}});
-  ExpectGives({One({1, 1, 1, 5}, "Interp", "interp_param { shrink_factor: 2 }"),
+  ExpectGives({OneLayer({1, 1, 1, 5}, "Interp", "interp_param { shrink_factor: 2 }"),
                {Ramp(5)},
                {},
                {1, 1, 1, 3},
                {0, 2, 4}});
-  ExpectGives({One({1, 1, 2, 3}, "Interp", "interp_param { height: 1 width: 3 pad_beg: -1 }"),
+  ExpectGives({OneLayer({1, 1, 2, 3}, "Interp", "interp_param { height: 1 width: 3 pad_beg: -1 }"),
                {Ramp(6)},
                {},
                {1, 1, 1, 3},
                {4, 4.5, 5}});
-  EXPECT_THAT(ErrorOfLoading(One({1, 1, 2, 2}, "Interp")),
+  EXPECT_THAT(ErrorOfLoading(OneLayer({1, 1, 2, 2}, "Interp")),
               HasSubstr("a factor, or a second bottom"));
 }
 
 TEST(Normalize, TakesTheLengthOfAPixelOrOfAPicture) {
+  ExpectGives({OneLayer({1, 2, 1, 2}, "Normalize",
+                        "norm_param { across_spatial: false channel_shared: false }"),
+               {{3, 0, 4, 2}},
+               {{10, 100}},
+               {1, 2, 1, 2},
+               {6, 0, 80, 100}});
   ExpectGives(
-      {One({1, 2, 1, 2}, "Normalize", "norm_param { across_spatial: false channel_shared: false }"),
-       {{3, 0, 4, 2}},
-       {{10, 100}},
-       {1, 2, 1, 2},
-       {6, 0, 80, 100}});
-  ExpectGives(
-      {One({1, 2, 1, 2}, "Normalize"), {{1, 1, 1, -1}}, {{10}}, {1, 2, 1, 2}, {5, 5, 5, -5}});
+      {OneLayer({1, 2, 1, 2}, "Normalize"), {{1, 1, 1, -1}}, {{10}}, {1, 2, 1, 2}, {5, 5, 5, -5}});
 }
 
 TEST(Permute, PutsTheListedAxesFirst) {
-  ExpectGives({One({1, 2, 3}, "Permute", "permute_param { order: 2 }"),
+  ExpectGives({OneLayer({1, 2, 3}, "Permute", "permute_param { order: 2 }"),
                {Ramp(6)},
                {},
                {3, 1, 2},
                {0, 3, 1, 4, 2, 5}});
-  EXPECT_THAT(ErrorOfLoading(One({1, 2}, "Permute", "permute_param { order: [1, 1] }")),
+  EXPECT_THAT(ErrorOfLoading(OneLayer({1, 2}, "Permute", "permute_param { order: [1, 1] }")),
               HasSubstr("another of the axes"));
 }
 
 TEST(Upsample, RepeatsPixelsOrFollowsAMask) {
   ExpectGives(
-      {One({1, 1, 1, 2}, "Upsample"), {{1, 2}}, {}, {1, 1, 2, 4}, {1, 1, 2, 2, 1, 1, 2, 2}});
+      {OneLayer({1, 1, 1, 2}, "Upsample"), {{1, 2}}, {}, {1, 1, 2, 4}, {1, 1, 2, 2, 1, 1, 2, 2}});
   const std::string unpool =
       Input("x", {1, 1, 1, 1}) + Input("mask", {1, 1, 1, 1}) + Op("Upsample", "x mask", "y");
   ExpectGives({unpool, {{7}, {2}}, {}, {1, 1, 2, 2}, {0, 0, 7, 0}});

@@ -18,8 +18,8 @@ struct Array {
 };
 
 /// Checks the number that a layer makes of predictions and truth.
-void Expect(std::string_view type, std::string_view fields, const Array& x, const Array& truth,
-            float y) {
+void ExpectLoss(std::string_view type, std::string_view fields, const Array& x, const Array& truth,
+                float y) {
   ExpectGives({Input("x", x.shape) + Input("t", truth.shape) + Op(type, "x t", "y", fields),
                {x.values, truth.values},
                {},
@@ -30,11 +30,11 @@ void Expect(std::string_view type, std::string_view fields, const Array& x, cons
 TEST(Accuracy, CountsLabelsAmongTheBestButNotTies) {
   const Array x{{4, 3}, {3, 2, 1, 3, 2, 1, 3, 2, 1, 5, 5, 0}};
   const Array labels{{4}, {0, 1, 2, 0}};
-  Expect("Accuracy", "", x, labels, 0.25);
-  Expect("Accuracy", "accuracy_param { top_k: 2 }", x, labels, 0.75);
-  Expect("Accuracy", "accuracy_param { top_k: 2 ignore_label: 0 }", x, labels, 0.5);
-  Expect("Accuracy", "accuracy_param { axis: 0 }", x, {{3}, {3, 3, 3}}, 2 / 3.F);
-  Expect("Accuracy", "accuracy_param { ignore_label: -1 }", {{1, 1}, {1}}, {{1}, {-1}}, 0);
+  ExpectLoss("Accuracy", "", x, labels, 0.25);
+  ExpectLoss("Accuracy", "accuracy_param { top_k: 2 }", x, labels, 0.75);
+  ExpectLoss("Accuracy", "accuracy_param { top_k: 2 ignore_label: 0 }", x, labels, 0.5);
+  ExpectLoss("Accuracy", "accuracy_param { axis: 0 }", x, {{3}, {3, 3, 3}}, 2 / 3.F);
+  ExpectLoss("Accuracy", "accuracy_param { ignore_label: -1 }", {{1, 1}, {1}}, {{1}, {-1}}, 0);
   const std::string inputs = Input("x", x.shape) + Input("t", labels.shape);
   ExpectGives(
       {inputs + Op("Accuracy", "x t", "all y"), {x.values, labels.values}, {}, {3}, {0.5, 0, 0}});
@@ -45,8 +45,8 @@ TEST(Accuracy, CountsLabelsAmongTheBestButNotTies) {
 TEST(SoftmaxWithLoss, NormalisesInFourWays) {
   // Two classes at three places, each of which gives both a probability of a half.
   const auto expect = [](std::string_view fields, float divisor) {
-    Expect("SoftmaxWithLoss", fmt::format("loss_param {{ ignore_label: 9 {} }}", fields),
-           {{2, 2, 3}, Floats(12, 500)}, {{2, 3}, {0, 1, 9, 1, 9, 0}}, 4 * kLog2 / divisor);
+    ExpectLoss("SoftmaxWithLoss", fmt::format("loss_param {{ ignore_label: 9 {} }}", fields),
+               {{2, 2, 3}, Floats(12, 500)}, {{2, 3}, {0, 1, 9, 1, 9, 0}}, 4 * kLog2 / divisor);
   };
   expect("", 4);
   expect("normalize: false", 2);
@@ -56,7 +56,8 @@ TEST(SoftmaxWithLoss, NormalisesInFourWays) {
 }
 
 TEST(SoftmaxWithLoss, GivesTheProbabilitiesInASecondTop) {
-  Expect("SoftmaxWithLoss", "softmax_param { axis: 0 }", {{2}, {0, kLog3}}, {{1}, {0}}, 2 * kLog2);
+  ExpectLoss("SoftmaxWithLoss", "softmax_param { axis: 0 }", {{2}, {0, kLog3}}, {{1}, {0}},
+             2 * kLog2);
   ExpectGives({Input("x", {1, 2}) + Input("t", {1}) + Op("SoftmaxWithLoss", "x t", "loss y"),
                {{0, kLog3}, {0}},
                {},
@@ -66,18 +67,18 @@ TEST(SoftmaxWithLoss, GivesTheProbabilitiesInASecondTop) {
 
 TEST(SigmoidCrossEntropyLoss, DividesByTheBatchUnlessToldOtherwise) {
   const Array x{{1, 3}, {0, kLog3, -200}};
-  Expect("SigmoidCrossEntropyLoss", "", x, {{1, 3}, {0.5, 0, 0}}, 3 * kLog2);
-  Expect("SigmoidCrossEntropyLoss", "loss_param { ignore_label: -1 normalization: VALID }", x,
-         {{1, 3}, {1, -1, 1}}, (kLog2 + 200) / 2);
+  ExpectLoss("SigmoidCrossEntropyLoss", "", x, {{1, 3}, {0.5, 0, 0}}, 3 * kLog2);
+  ExpectLoss("SigmoidCrossEntropyLoss", "loss_param { ignore_label: -1 normalization: VALID }", x,
+             {{1, 3}, {1, -1, 1}}, (kLog2 + 200) / 2);
 }
 
 TEST(EuclideanHingeAndMultinomialLoss, AverageOverTheBatch) {
-  Expect("EuclideanLoss", "", {{2, 2}, {1, 2, 3, 4}}, {{2, 1, 2}, {1, 0, 0, 4}}, 3.25);
+  ExpectLoss("EuclideanLoss", "", {{2, 2}, {1, 2, 3, 4}}, {{2, 1, 2}, {1, 0, 0, 4}}, 3.25);
   const Array scores{{2, 2}, {0.5, 1, -3, 2}};
-  Expect("HingeLoss", "", scores, {{2}, {0, 1}}, 1.25);
-  Expect("HingeLoss", "hinge_loss_param { norm: L2 }", scores, {{2}, {0, 1}}, 2.125);
-  Expect("MultinomialLogisticLoss", "", {{2, 2}, {0.5, 0.5, 1, 0}}, {{2}, {0, 1}},
-         (kLog2 + 20 * std::numbers::ln10_v<float>) / 2);
+  ExpectLoss("HingeLoss", "", scores, {{2}, {0, 1}}, 1.25);
+  ExpectLoss("HingeLoss", "hinge_loss_param { norm: L2 }", scores, {{2}, {0, 1}}, 2.125);
+  ExpectLoss("MultinomialLogisticLoss", "", {{2, 2}, {0.5, 0.5, 1, 0}}, {{2}, {0, 1}},
+             (kLog2 + 20 * std::numbers::ln10_v<float>) / 2);
 }
 
 TEST(ContrastiveLoss, PullsSimilarPairsAndPushesTheOthers) {
@@ -105,8 +106,8 @@ TEST(InfogainLoss, TakesItsMatrixFromABottomOrAFile) {
                {loss}});
   const TempDir dir;
   const std::string file = dir.Write("h.binaryproto", BlobProto({1, 1, 2, 2}, matrix)).string();
-  Expect("InfogainLoss", fmt::format("infogain_loss_param {{ source: '{}' }}", file),
-         {{1, 2}, {0, kLog3}}, {{1}, {1}}, loss);
+  ExpectLoss("InfogainLoss", fmt::format("infogain_loss_param {{ source: '{}' }}", file),
+             {{1, 2}, {0, kLog3}}, {{1}, {1}}, loss);
   EXPECT_THAT(ErrorOfLoading(inputs + Op("InfogainLoss", "x t x", "y")),
               HasSubstr("matrix of 2x2"));
   EXPECT_THAT(ErrorOfLoading(inputs + Op("InfogainLoss", "x t", "y")), HasSubstr("source"));

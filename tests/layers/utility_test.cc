@@ -9,14 +9,14 @@ namespace infer::test {
 namespace {
 
 /// Checks a layer without weights on one input.
-void Expect(std::string_view type, std::string_view fields, const Shape& in, const Floats& x,
-            const Shape& out, const Floats& y) {
+void ExpectUtility(std::string_view type, std::string_view fields, const Shape& in, const Floats& x,
+                   const Shape& out, const Floats& y) {
   ExpectGives({Input("x", in) + Op(type, "x", "y", fields), {x}, {}, out, y});
 }
 
 void ExpectMaps(std::string_view type, std::string_view fields, const Floats& x, const Floats& y) {
   const Shape shape = {static_cast<int>(x.size())};
-  Expect(type, fields, shape, x, shape, y);
+  ExpectUtility(type, fields, shape, x, shape, y);
 }
 
 std::string Refusal(std::string_view type, std::string_view fields, const Shape& in) {
@@ -52,10 +52,10 @@ TEST(ExpAndLog, TakeABaseAScaleAndAShift) {
 }
 
 TEST(Mvn, NormalisesEachChannelOrEachItem) {
-  Expect("MVN", "", {1, 3, 2}, {1, 3, 30, 10, 5, 5}, {1, 3, 2, 1}, {-1, 1, 1, -1, 0, 0});
-  Expect("MVN", "mvn_param { eps: 2 }", {1, 1, 1, 2}, {0, 4}, {1, 1, 1, 2}, {-0.5, 0.5});
-  Expect("MVN", "mvn_param { across_channels: true normalize_variance: false }", {2, 2},
-         {1, 3, 30, 10}, {2, 2, 1, 1}, {-1, 1, 10, -10});
+  ExpectUtility("MVN", "", {1, 3, 2}, {1, 3, 30, 10, 5, 5}, {1, 3, 2, 1}, {-1, 1, 1, -1, 0, 0});
+  ExpectUtility("MVN", "mvn_param { eps: 2 }", {1, 1, 1, 2}, {0, 4}, {1, 1, 1, 2}, {-0.5, 0.5});
+  ExpectUtility("MVN", "mvn_param { across_channels: true normalize_variance: false }", {2, 2},
+                {1, 3, 30, 10}, {2, 2, 1, 1}, {-1, 1, 10, -10});
   ExpectGives({Input("x", {1, 2}) + Op("ReLU", "x", "y") +
                    Op("MVN", "y", "y", "mvn_param { across_channels: true }"),
                {{1, 5}},
@@ -66,52 +66,56 @@ TEST(Mvn, NormalisesEachChannelOrEachItem) {
 
 TEST(ArgMax, TheLaterOfEqualsWinsAndNanLoses) {
   const Floats x = {1, NAN, 4, NAN, -INFINITY, 1, 2, NAN, NAN, NAN, 0, NAN, 3, NAN, -7};
-  Expect("ArgMax", "argmax_param { axis: 0 }", {3, 5}, x, {1, 5}, {1, 1, 0, 2, 2});
-  Expect("ArgMax", "argmax_param { axis: 0 top_k: 2 }", {3, 5}, x, {2, 5},
-         {1, 1, 0, 2, 2, 0, 2, 2, 1, 1});
+  ExpectUtility("ArgMax", "argmax_param { axis: 0 }", {3, 5}, x, {1, 5}, {1, 1, 0, 2, 2});
+  ExpectUtility("ArgMax", "argmax_param { axis: 0 top_k: 2 }", {3, 5}, x, {2, 5},
+                {1, 1, 0, 2, 2, 0, 2, 2, 1, 1});
 }
 
 TEST(ArgMax, SearchesEachItemOrOneAxis) {
   const Floats x = {1, 9, 5, 7, 7, NAN};
-  Expect("ArgMax", "", {2, 3}, x, {2, 1, 1}, {1, 1});
-  Expect("ArgMax", "argmax_param { top_k: 2 out_max_val: true }", {2, 1, 1, 3}, x, {2, 2, 2, 1},
-         {1, 2, 9, 5, 1, 0, 7, 7});
-  Expect("ArgMax", "argmax_param { axis: 0 }", {2, 3}, x, {1, 3}, {1, 0, 0});
-  Expect("ArgMax", "argmax_param { axis: -2 out_max_val: true }", {2, 3}, x, {1, 3}, {7, 9, 5});
+  ExpectUtility("ArgMax", "", {2, 3}, x, {2, 1, 1}, {1, 1});
+  ExpectUtility("ArgMax", "argmax_param { top_k: 2 out_max_val: true }", {2, 1, 1, 3}, x,
+                {2, 2, 2, 1}, {1, 2, 9, 5, 1, 0, 7, 7});
+  ExpectUtility("ArgMax", "argmax_param { axis: 0 }", {2, 3}, x, {1, 3}, {1, 0, 0});
+  ExpectUtility("ArgMax", "argmax_param { axis: -2 out_max_val: true }", {2, 3}, x, {1, 3},
+                {7, 9, 5});
   EXPECT_THAT(Refusal("ArgMax", "argmax_param { top_k: 4 }", {2, 3}), HasSubstr("only 3 values"));
 }
 
 TEST(Reduction, SumsUpTheTrailingAxes) {
   const Floats x = {1, -2, 3, 4};
-  Expect("Reduction", "", {2, 2}, x, {}, {6});
-  Expect("Reduction", "reduction_param { operation: ASUM axis: 1 }", {2, 2}, x, {2}, {3, 7});
-  Expect("Reduction", "reduction_param { operation: 3 axis: -1 }", {2, 2}, x, {2}, {5, 25});
-  Expect("Reduction", "reduction_param { operation: MEAN coeff: 2 }", {2, 2}, x, {}, {3});
+  ExpectUtility("Reduction", "", {2, 2}, x, {}, {6});
+  ExpectUtility("Reduction", "reduction_param { operation: ASUM axis: 1 }", {2, 2}, x, {2}, {3, 7});
+  ExpectUtility("Reduction", "reduction_param { operation: 3 axis: -1 }", {2, 2}, x, {2}, {5, 25});
+  ExpectUtility("Reduction", "reduction_param { operation: MEAN coeff: 2 }", {2, 2}, x, {}, {3});
 }
 
 TEST(Tile, RepeatsAnAxis) {
-  Expect("Tile", "tile_param { tiles: 2 }", {2, 2}, Ramp(4), {2, 4}, {0, 1, 0, 1, 2, 3, 2, 3});
-  Expect("Tile", "tile_param { axis: 0 tiles: 3 }", {1, 2}, {1, 2}, {3, 2}, {1, 2, 1, 2, 1, 2});
+  ExpectUtility("Tile", "tile_param { tiles: 2 }", {2, 2}, Ramp(4), {2, 4},
+                {0, 1, 0, 1, 2, 3, 2, 3});
+  ExpectUtility("Tile", "tile_param { axis: 0 tiles: 3 }", {1, 2}, {1, 2}, {3, 2},
+                {1, 2, 1, 2, 1, 2});
   EXPECT_THAT(Refusal("Tile", "tile_param { tiles: 2000000000 }", {1, 2}), HasSubstr("limit"));
 }
 
 TEST(Spp, JoinsTheLevels) {
-  Expect("SPP", "spp_param { pyramid_height: 1 }", {1, 2, 1, 2}, Ramp(4), {1, 2, 1, 1}, {1, 3});
-  Expect("SPP", "spp_param { pyramid_height: 2 }", {1, 1, 3, 3}, Ramp(9, -9), {1, 5},
-         {-1, -9, -7, -3, -1});
-  Expect("SPP", "spp_param { pyramid_height: 2 pool: AVE }", {1, 1, 3, 3}, Ramp(9), {1, 5},
-         {4, 0, 0.75, 2.25, 6});
+  ExpectUtility("SPP", "spp_param { pyramid_height: 1 }", {1, 2, 1, 2}, Ramp(4), {1, 2, 1, 1},
+                {1, 3});
+  ExpectUtility("SPP", "spp_param { pyramid_height: 2 }", {1, 1, 3, 3}, Ramp(9, -9), {1, 5},
+                {-1, -9, -7, -3, -1});
+  ExpectUtility("SPP", "spp_param { pyramid_height: 2 pool: AVE }", {1, 1, 3, 3}, Ramp(9), {1, 5},
+                {4, 0, 0.75, 2.25, 6});
   EXPECT_THAT(Refusal("SPP", "spp_param { pyramid_height: 99 }", {1, 1, 4, 4}),
               HasSubstr("4 pixels cannot be divided into 8 bins"));
 }
 
 TEST(Im2col, GivesEachTapAChannel) {
-  Expect("Im2col", "convolution_param { kernel_h: 1 kernel_w: 2 }", {1, 2, 1, 3}, Ramp(6),
-         {1, 4, 1, 2}, {0, 1, 1, 2, 3, 4, 4, 5});
-  Expect("Im2col", "convolution_param { kernel_size: 2 dilation: 2 pad: 1 stride: 2 }", {1, 1, 5},
-         Ramp(5, 1), {1, 2, 3}, {0, 2, 4, 2, 4, 0});
-  Expect("Im2col", "convolution_param { axis: 0 kernel_size: [1, 2, 1] }", {1, 2, 2, 2}, Ramp(8),
-         {2, 2, 1, 2}, {0, 1, 4, 5, 2, 3, 6, 7});
+  ExpectUtility("Im2col", "convolution_param { kernel_h: 1 kernel_w: 2 }", {1, 2, 1, 3}, Ramp(6),
+                {1, 4, 1, 2}, {0, 1, 1, 2, 3, 4, 4, 5});
+  ExpectUtility("Im2col", "convolution_param { kernel_size: 2 dilation: 2 pad: 1 stride: 2 }",
+                {1, 1, 5}, Ramp(5, 1), {1, 2, 3}, {0, 2, 4, 2, 4, 0});
+  ExpectUtility("Im2col", "convolution_param { axis: 0 kernel_size: [1, 2, 1] }", {1, 2, 2, 2},
+                Ramp(8), {2, 2, 1, 2}, {0, 1, 4, 5, 2, 3, 6, 7});
   EXPECT_THAT(Refusal("Im2col", "convolution_param { kernel_size: 3 }", {1, 1, 2}),
               HasSubstr("leaves no output"));
 }

@@ -12,9 +12,9 @@ namespace {
 
 const std::string kTrunk = Input("x", {1, 8, 6, 6}) + Conv("x", "a", 8, 3, 1) +
                            Op("BatchNorm", "a", "a") + Op("ReLU", "a", "a");
-const std::string kNet = kTrunk + Conv("a", "y", 4, 1);
+const std::string kTrunkAndHead = kTrunk + Conv("a", "y", 4, 1);
 
-Floats Answer(Net& net) {
+Floats OutputOf(Net& net) {
   SeedInputs(net, 1);
   return Values(*net.Forward()[0]);
 }
@@ -24,7 +24,7 @@ Blob& WeightOf(const Net& net, std::string_view layer) {
 }
 
 TEST(Sharing, GoesByLayerNameAndCopiesNothing) {
-  Net source = SeededNet(kNet);
+  Net source = SeededNet(kTrunkAndHead);
   Net trunk = Net::FromMemory(Input("unused", {1}) + Op("Silence", "unused", "") + kTrunk);
   trunk.ShareTrainedLayersWith(source);
   EXPECT_EQ(WeightOf(trunk, "a").cpu_data(), WeightOf(source, "a").cpu_data());
@@ -34,18 +34,18 @@ TEST(Sharing, GoesByLayerNameAndCopiesNothing) {
 }
 
 TEST(Sharing, ReachesPlansAndPointersThatExist) {
-  Net source = SeededNet(kNet);
-  Net net = Net::FromMemory(kNet, {}, {.use_fillers = true});
+  Net source = SeededNet(kTrunkAndHead);
+  Net net = Net::FromMemory(kTrunkAndHead, {}, {.use_fillers = true});
   const float* held = WeightOf(net, "y").cpu_data();
-  EXPECT_NE(Answer(net), Answer(source));
+  EXPECT_NE(OutputOf(net), OutputOf(source));
   net.ShareTrainedLayersWith(source);
-  EXPECT_EQ(Answer(net), Answer(source));
+  EXPECT_EQ(OutputOf(net), OutputOf(source));
   EXPECT_EQ(held[0], WeightOf(source, "y").cpu_data()[0]);
 
-  const Floats before = Answer(source);
+  const Floats before = OutputOf(source);
   WeightOf(net, "a").mutable_cpu_data()[0] += 1;
-  EXPECT_NE(Answer(net), before);
-  EXPECT_EQ(Answer(source), before);
+  EXPECT_NE(OutputOf(net), before);
+  EXPECT_EQ(OutputOf(source), before);
 }
 
 TEST(Sharing, PacksAnewForALayerThatReadsTheWeightsDifferently) {
@@ -58,33 +58,33 @@ TEST(Sharing, PacksAnewForALayerThatReadsTheWeightsDifferently) {
   Net fast = Net::FromMemory(model(4));
   Net plain = Net::FromMemory(model(4), {}, kPlain);
   for (Net* net : {&fast, &plain}) net->ShareTrainedLayersWith(source);
-  EXPECT_THAT(Answer(fast), Near(Answer(plain)));
+  EXPECT_THAT(OutputOf(fast), Near(OutputOf(plain)));
 }
 
 TEST(Sharing, ChangesNothingIfAShapeDiffers) {
   Net net = Net::FromMemory(kTrunk + Conv("a", "y", 5, 1));
-  EXPECT_THAT(ErrorOf([&] { net.ShareTrainedLayersWith(SeededNet(kNet)); }),
+  EXPECT_THAT(ErrorOf([&] { net.ShareTrainedLayersWith(SeededNet(kTrunkAndHead)); }),
               HasSubstr(R"(the weights of layer "y" do not have the shapes)"));
   EXPECT_THAT(net.layers_without_weights(), ElementsAre("a", "a/BatchNorm", "y"));
 }
 
 TEST(Saving, WritesUnfoldedWeightsThatLoadAgain) {
   const TempDir dir;
-  Net net = SeededNet(kNet);
+  Net net = SeededNet(kTrunkAndHead);
   net.Forward();
   WeightOf(net, "y").mutable_cpu_data()[3] = 7;
   net.SaveWeights(dir.path() / "w");
-  Net loaded(dir.Write("m", kNet), dir.path() / "w");
-  EXPECT_EQ(Answer(loaded), Answer(net));
+  Net loaded(dir.Write("m", kTrunkAndHead), dir.path() / "w");
+  EXPECT_EQ(OutputOf(loaded), OutputOf(net));
   for (const char* layer : {"a", "a/BatchNorm", "y"})
     EXPECT_EQ(Values(WeightOf(loaded, layer)), Values(WeightOf(net, layer)));
 }
 
 TEST(Saving, RefusesMissingWeightsAndABadPlace) {
   const TempDir dir;
-  EXPECT_THAT(ErrorOf([&] { Net::FromMemory(kNet).SaveWeights(dir.path() / "w"); }),
+  EXPECT_THAT(ErrorOf([&] { Net::FromMemory(kTrunkAndHead).SaveWeights(dir.path() / "w"); }),
               HasSubstr("it needs weights"));
-  EXPECT_THAT(ErrorOf([&] { SeededNet(kNet).SaveWeights(dir.path() / "no/w"); }),
+  EXPECT_THAT(ErrorOf([&] { SeededNet(kTrunkAndHead).SaveWeights(dir.path() / "no/w"); }),
               HasSubstr("no/w: cannot write"));
   EXPECT_TRUE(std::filesystem::is_empty(dir.path()));
 }
@@ -144,7 +144,7 @@ TEST(Unpinning, KeepsTheLastEditAndGivesTheFusionBack) {
   weights[0] = WeightOf(plain, "a").mutable_cpu_data()[0] = 5;
   internal::Unpin(*net.blob_by_name("a"));
   internal::Unpin(WeightOf(net, "a"));
-  EXPECT_THAT(Answer(net), Near(Answer(plain)));
+  EXPECT_THAT(OutputOf(net), Near(OutputOf(plain)));
   EXPECT_EQ(Methods(net), fused);
   EXPECT_THAT(Values(net, "a"), Near(Values(plain, "a")));
 }

@@ -13,14 +13,14 @@ const Floats kMatrix = {1, 2, 3, 4};
 const std::string kBlob = BlobProto({2, 2}, kMatrix);
 
 /// The output for the input 1, 10.
-Floats Answer(Net& net) {
+Floats DenseAnswer(Net& net) {
   Set(*net.input_blobs()[0], {1, 10});
   return Values(*net.Forward()[0]);
 }
 
-Floats Answer(const std::string& prototxt, const std::string& caffemodel) {
+Floats DenseAnswer(const std::string& prototxt, const std::string& caffemodel) {
   Net net = Net::FromMemory(prototxt, Bytes(caffemodel));
-  return Answer(net);
+  return DenseAnswer(net);
 }
 
 TEST(Weights, LoadInEveryEncoding) {
@@ -38,20 +38,20 @@ TEST(Weights, LoadInEveryEncoding) {
         BytesField(100,
                    BytesField(1, "fc") + BytesField(148, "a fork's own") + BytesField(7, kBlob)),
         StoredLayer("extra", {"not even a blob"}) + StoredLayer("fc", {kBlob})}) {
-    EXPECT_THAT(Answer(kNet, file), ElementsAre(21, 43));
+    EXPECT_THAT(DenseAnswer(kNet, file), ElementsAre(21, 43));
   }
 }
 
 TEST(Weights, LoadFromFiles) {
   const TempDir dir;
   Net net(dir.Write("é.prototxt", kNet), dir.Write("é.caffemodel", StoredLayer("fc", {kBlob})));
-  EXPECT_THAT(Answer(net), ElementsAre(21, 43));
+  EXPECT_THAT(DenseAnswer(net), ElementsAre(21, 43));
 }
 
 TEST(Weights, AreSharedByParamName) {
   const std::string net = Input("x", {1, 2}) + Dense("x", "a", "param { name: 'w' }") +
                           Dense("a", "b", "param { name: 'w' }");
-  EXPECT_THAT(Answer(net, StoredLayer("b", {kBlob})), ElementsAre(107, 235));
+  EXPECT_THAT(DenseAnswer(net, StoredLayer("b", {kBlob})), ElementsAre(107, 235));
   EXPECT_THAT(ErrorOfLoading(Input("x", {1, 3}) + net.substr(net.find('\n'))),
               HasSubstr(R"(the shared param "w" has shape 2x3)"));
 }
@@ -59,8 +59,8 @@ TEST(Weights, AreSharedByParamName) {
 TEST(Weights, OfLayersWithOneNameGoInOrder) {
   std::string net = kNet + Dense("fc", "b");
   net.replace(net.find("name: 'b'"), 9, "name: 'fc'");
-  EXPECT_THAT(Answer(net, StoredLayer("fc", {kBlob}) +
-                              StoredLayer("fc", {BlobProto({2, 2}, {0, 1, 1, 0})})),
+  EXPECT_THAT(DenseAnswer(net, StoredLayer("fc", {kBlob}) +
+                                   StoredLayer("fc", {BlobProto({2, 2}, {0, 1, 1, 0})})),
               ElementsAre(43, 21));
 }
 
@@ -73,12 +73,12 @@ TEST(Weights, ThatAreMissingAreAnErrorAtForwardUntilTheCallerWritesThem) {
       ErrorOf([&] { net.Forward(); }),
       R"(<caffemodel> has no weights for layer "fc"; it has unused weights for "fc_old". Was the layer renamed?)");
   Set(*net.layer_by_name("fc")->blobs()[0], kMatrix);
-  EXPECT_THAT(Answer(net), ElementsAre(21, 43));
+  EXPECT_THAT(DenseAnswer(net), ElementsAre(21, 43));
 }
 
 TEST(Weights, ComeFromAConstantFillerOnlyIfItIsFrozen) {
   const auto scale = [](std::string_view fields) {
-    return Answer(Input("x", {1, 2}) + Op("Scale", "x", "y", fields), "");
+    return DenseAnswer(Input("x", {1, 2}) + Op("Scale", "x", "y", fields), "");
   };
   EXPECT_THAT(scale("param { lr_mult: 0 } scale_param { filler { value: 3 } }"),
               ElementsAre(3, 30));
@@ -106,7 +106,7 @@ TEST(Weights, AFileThatDoesNotFitChangesNothing) {
   EXPECT_THAT(error("version https://git-lfs.github.com/spec/v1\n"), HasSubstr("git lfs pull"));
   for (std::size_t size = 3; size < first.size(); ++size)
     EXPECT_THAT(error(first.substr(0, size)), HasSubstr("truncated")) << size;
-  EXPECT_THAT(Answer(net), ElementsAre(107, 235));
+  EXPECT_THAT(DenseAnswer(net), ElementsAre(107, 235));
 }
 
 TEST(Weights, AreNotGivenByAFailedRequestForADevicePointer) {

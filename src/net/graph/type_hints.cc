@@ -12,7 +12,7 @@
 namespace infer::internal {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> kForks[] = {
+constexpr std::pair<std::string_view, std::string_view> kForkOfType[] = {
     {"senlinuc/caffe_ocr", " DenseBlock CTCGreedyDecoder WarpCTCLoss "},
     {"weiliu89/caffe and its forks, for training", " MultiBoxLoss DetectionEvaluate "},
     {"the forks for SSD, C3D and TSN, each with a meaning of its own", " VideoData "},
@@ -63,7 +63,7 @@ bool IsSlip(const std::string& type, const std::string& meant) {
 }  // namespace
 
 std::string HintForType(const std::string& type, std::span<const std::string> known) {
-  for (const auto& [fork, types] : kForks) {
+  for (const auto& [fork, types] : kForkOfType) {
     if (types.find(" " + type + " ") != std::string_view::npos)
       return fmt::format("; found in {}", fork);
   }

@@ -44,7 +44,8 @@ std::vector<CalibrationEntry> CalibrationEntries(const Wiring& wiring, const Wei
       // An input's shape may change, and so may the layer that declares it.
       for (const NamedBlob* top : node.tops()) {
         histories[top] = Checksum().Add(std::string_view(top->name)).value();
-        entries.push_back({{top->name, histories[top]}, &node, {top->memory}});
+        format::CalibratedLayer input{top->name, histories[top]};
+        entries.push_back({std::move(input), &node, {top->memory}});
       }
     } else if (node.spec().inserted) {
       for (const NamedBlob* top : node.tops()) histories[top] = histories[node.bottoms()[0]];
