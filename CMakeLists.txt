@@ -13,7 +13,7 @@ cmake_dependent_option(INFER_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} INF
 cmake_dependent_option(INFER_WERROR "Treat warnings as errors (the default where CI is set)" "$ENV{CI}"
                        PROJECT_IS_TOP_LEVEL OFF)
 option(INFER_FUZZ "Build the fuzzers of tests/fuzz; needs Clang" OFF)
-option(INFER_JOIN_LAYERS "Compile several layers at a time: quicker from scratch, slower after an edit" OFF)
+option(INFER_UNITY "Compile each folder as one file: quicker from scratch, slower after an edit" ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
@@ -48,10 +48,6 @@ if(INFER_ICONV_LIBRARY)
   set(iconv_library ${INFER_ICONV_LIBRARY})
 endif()
 
-# What reads a list or a label map. libinfer.so does not export it, so its users compile a copy in.
-set(text_sources core/errors.cc core/printable.cc format/text.cc format/text_file.cc format/wrong_file.cc)
-list(TRANSFORM text_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
-
 add_subdirectory(src)
 add_subdirectory(layers)
 if(HDF5_FOUND)
@@ -82,6 +78,22 @@ endif()
 if(INFER_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+# All that is installed, without the tests and the benchmarks.
+if(PROJECT_IS_TOP_LEVEL)
+  add_custom_target(products)
+  foreach(target infer infer_static infer_cuda infer_caffe infer_vision infer_vision_static
+                 infer_tool classify detect segment transform)
+    if(TARGET ${target})
+      add_dependencies(products ${target})
+    endif()
+  endforeach()
+endif()
+
+if(INFER_UNITY)
+  include(Unity)
+  infer_use_unity_build(${PROJECT_SOURCE_DIR})
 endif()
 
 include(Install)

@@ -40,6 +40,12 @@ if(INFER_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
+# For code that runs once for a model or a program, and so is not worth the time that -O3 takes to
+# compile. Loops over weights are still vectorized.
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  set(light_optimization -O1 -ftree-vectorize)
+endif()
+
 # Public headers are "infer/net.hpp"; all others go by their path, as "src/plan/graph.hpp".
 configure_file(cmake/version.hpp.in include/infer/version.hpp)
 include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include ${PROJECT_SOURCE_DIR})

@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 # the plug-ins that were linked to it.
 file(GLOB sources CONFIGURE_DEPENDS binding/*.cc)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources} $<TARGET_OBJECTS:infer_objects>
-                    $<TARGET_OBJECTS:infer_vision_shared>)
+                    $<TARGET_OBJECTS:infer_plumbing> $<TARGET_OBJECTS:infer_vision_shared>)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(_core PRIVATE infer_static fmt::fmt ${INFER_EXIF_LIBRARY})
@@ -18,6 +18,7 @@ set(modules)
 foreach(module infer_cuda infer_hdf5 infer_hdf5_reader)
   if(TARGET ${module})
     list(APPEND modules ${module})
+    add_dependencies(_core ${module})
   endif()
 endforeach()
 install(TARGETS _core ${modules} LIBRARY DESTINATION infer COMPONENT python EXCLUDE_FROM_ALL

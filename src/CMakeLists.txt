@@ -2,9 +2,27 @@ infer_add_libraries(infer)
 
 file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/*.cc cpu/int8/*.cc gpu/*.cc gpu/methods/*.cc onnx/*.cc net/*.cc
   net/weights/*.cc net/graph/*.cc net/run/*.cc)
-target_sources(infer_objects PRIVATE ${sources})
 
-set_source_files_properties(os/library.cc PROPERTIES COMPILE_DEFINITIONS INFER_BIN_TO_LIB="${bin_to_lib}")
+# General helpers for text, files and modules. libinfer.so does not export them, so libinfer_vision
+# and the programs link a copy in.
+set(plumbing core/errors.cc core/printable.cc core/shape.cc format/text.cc format/text_file.cc
+  format/wrong_file.cc os/draft_file.cc os/library.cc)
+list(TRANSFORM plumbing PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+add_library(infer_plumbing OBJECT ${plumbing})
+set_source_files_properties(${plumbing} PROPERTIES UNITY_GROUP plumbing)
+target_compile_definitions(infer_plumbing PRIVATE INFER_BIN_TO_LIB="${bin_to_lib}")
+target_link_libraries(infer_plumbing PUBLIC fmt::fmt ${CMAKE_DL_LIBS} ${iconv_library})
+
+list(REMOVE_ITEM sources ${plumbing})
+target_sources(infer_objects PRIVATE ${sources})
+target_sources(infer PRIVATE $<TARGET_OBJECTS:infer_plumbing>)
+target_sources(infer_static PRIVATE $<TARGET_OBJECTS:infer_plumbing>)
+
+list(FILTER sources INCLUDE REGEX "/src/(format|gpu|net|onnx|plan)/")
+set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS ${light_optimization})
+
+# Highway includes these again for each instruction set.
+set_source_files_properties(cpu/kernels.cc cpu/int8/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(gpu/module.cc PROPERTIES COMPILE_DEFINITIONS INFER_BUILT_WITH_CUDA=$<BOOL:${INFER_HAS_CUDA}>)
 
 # With every check written out, the unrolled kernels take many times as long to compile.

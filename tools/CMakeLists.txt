@@ -1,13 +1,13 @@
-# What the programs share. They reach a Net through the public API alone. The sources from src/ are
-# plumbing that libinfer.so does not export.
-add_library(infer_cli STATIC common/command_line.cc common/gpu.cc common/output.cc
-  ../src/core/printable.cc ../src/core/shape.cc ../src/os/draft_file.cc)
-target_link_libraries(infer_cli PUBLIC CLI11::CLI11 PRIVATE glog::glog fmt::fmt)
+add_subdirectory(bench)
+
+add_compile_options(${light_optimization})
+
+# What the programs share. They reach a Net through the public API alone.
+add_library(infer_cli STATIC common/command_line.cc common/gpu.cc common/output.cc)
+target_link_libraries(infer_cli PUBLIC CLI11::CLI11 PRIVATE infer_plumbing glog::glog fmt::fmt)
 
 file(GLOB sources CONFIGURE_DEPENDS infer/*.cc)
 add_executable(infer_tool ${sources})
 set_target_properties(infer_tool PROPERTIES OUTPUT_NAME infer)
 target_link_libraries(infer_tool PRIVATE infer_cli infer::infer fmt::fmt nlohmann_json::nlohmann_json)
 install(TARGETS infer_tool)
-
-add_subdirectory(bench)

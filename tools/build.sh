@@ -12,5 +12,5 @@ install_build_packages
 if [[ ! -e build/build.ninja && ! -e build/Makefile ]]; then
   cmake -B build -G Ninja >&2
 fi
-(($#)) || set -- infer infer_static infer_tool infer_caffe infer_vision infer_vision_static classify detect segment transform
+(($#)) || set -- products
 cmake --build build --parallel "$(nproc)" --target "$@" >&2

@@ -13,6 +13,9 @@ target_link_libraries(infer_cuda PRIVATE -Wl,--no-as-needed ${INFER_CUDNN_GRAPH_
 target_link_options(infer_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 install(TARGETS infer_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT cuda)
 
-# Whoever builds a library that would load the module gets the module.
-add_dependencies(infer infer_cuda)
-add_dependencies(infer_static infer_cuda)
+# A parent project that links libinfer gets the module. Here it is a target of its own, so that a
+# first build for the CPU does not wait for every GPU architecture.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_dependencies(infer infer_cuda)
+  add_dependencies(infer_static infer_cuda)
+endif()

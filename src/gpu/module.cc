@@ -28,9 +28,8 @@ std::string ExplainLoadFailure(const std::string& path, const std::string& error
   if (path != kFileName) return fmt::format("the CUDA module cannot be loaded ({}).", error);
   if (built_with_cuda) {
     return fmt::format(
-        "{} is neither beside libinfer nor on the library path. Install the package infer-cuda, "
-        "or give the module's path in "
-        "INFER_CUDA_MODULE.",
+        "{} is neither beside libinfer nor on the library path. Build it with tools/build.sh, "
+        "install the package infer-cuda, or give the module's path in INFER_CUDA_MODULE.",
         path);
   }
   return "this copy of infer was built without CUDA. Install the CUDA toolkit (12 or later) and "

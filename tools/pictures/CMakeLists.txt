@@ -1,11 +1,11 @@
-# What classify, detect, segment and transform share. The source from src/ is plumbing that
-# libinfer.so does not export.
+add_compile_options(${light_optimization})
+
+# What classify, detect, segment and transform share.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_library(infer_pictures STATIC ${sources} ${text_sources} ../../src/os/library.cc)
-target_compile_definitions(infer_pictures PRIVATE INFER_BIN_TO_LIB="${bin_to_lib}")
+add_library(infer_pictures STATIC ${sources})
 target_link_libraries(infer_pictures PUBLIC
   infer_cli infer::infer_vision opencv_imgproc fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE opencv_imgcodecs ${CMAKE_DL_LIBS} ${iconv_library})
+  PRIVATE opencv_imgcodecs)
 
 # FFmpeg and GStreamer take long to load, so only a program that is given a video loads this.
 if(TARGET opencv_videoio)
