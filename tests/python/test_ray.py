@@ -13,6 +13,7 @@ import ray
 import infer
 from conftest import BUILD, FASHION, ROOT, conv, layer, source
 from infer.ray import Model, Predictor
+from manual import blocks_of
 
 MODEL = FASHION / "deploy.prototxt", FASHION / "weights.caffemodel"
 
@@ -87,6 +88,21 @@ def test_the_example_joins_a_cluster(cluster, pictures, tmp_path):
     rows = run_example(pictures, tmp_path / "out", RAY_ADDRESS=cluster)
     assert_same_as_classify(rows, *MODEL, pictures)
     assert len(ray._private.state.jobs()) == jobs + 1
+
+
+def test_the_manuals_program_joins_a_cluster(cluster, tmp_path):
+    (block,) = (b for b in blocks_of(ROOT / "docs/python.md") if 'ray.init("auto")' in b.text)
+    shutil.copytree(FASHION, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "pictures").rename(tmp_path / "photos")
+    printed = subprocess.check_output(
+        [sys.executable, "-c", block.text],
+        cwd=tmp_path,
+        env=os.environ | {"RAY_ADDRESS": cluster},
+        text=True,
+        timeout=600,
+    )
+    assert "'labels': [" in printed
+    assert "'error': None" in printed
 
 
 def test_no_row_is_lost_or_doubled_when_a_worker_dies(cluster, pictures, tmp_path):
