@@ -38,6 +38,11 @@ def start_local_ray() -> None:
     ray.init("local", include_dashboard=False)
 
 
+def absolute(folder: str) -> str:
+    """A cluster's workers do not share this program's working directory."""
+    return folder if "://" in folder else os.path.abspath(folder)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in "model", "weights", "pictures", "output":
@@ -56,7 +61,7 @@ def main() -> None:
     else:
         start_local_ray()
     pictures = ray.data.read_binary_files(
-        flags.pictures, include_paths=True, file_extensions=EXTENSIONS
+        absolute(flags.pictures), include_paths=True, file_extensions=EXTENSIONS
     )
     rows = pictures.map_batches(
         Predictor,
@@ -66,7 +71,7 @@ def main() -> None:
         num_gpus=flags.gpus,
         compute=ActorPoolStrategy(min_size=1),
     )
-    rows.write_parquet(flags.output, mode=SaveMode.ERROR)
+    rows.write_parquet(absolute(flags.output), mode=SaveMode.ERROR)
 
 
 if __name__ == "__main__":

@@ -73,9 +73,12 @@ def assert_same_as_classify(rows, *arguments):
 
 
 def run_example(pictures, output, **environment):
+    """With relative paths, which mean something else to a cluster's workers."""
     example = ROOT / "examples/ray/classify_folder.py"
-    command = [sys.executable, example, *MODEL, pictures, output]
-    subprocess.run(command, check=True, timeout=600, env=os.environ | environment)
+    command = [sys.executable, example, *MODEL, pictures.name, output.name]
+    subprocess.run(
+        command, check=True, timeout=600, cwd=output.parent, env=os.environ | environment
+    )
     return pyarrow.parquet.read_table(output).to_pylist()
 
 
