@@ -1,6 +1,8 @@
 # The stand-in needs nothing of CUDA's, so all but the last part of this is in every build.
 find_package(Boost REQUIRED COMPONENTS context)
 add_library(fibers STATIC fibers/fibers.cc fibers/run_kernel.cc)
+# In a unity file, GCC would take this source for a header, and warn of its local types.
+set_source_files_properties(fibers/fibers.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(fibers PRIVATE Boost::context)
 # CUDA code reads several values at once through a cast.
 target_compile_options(fibers PRIVATE -fno-strict-aliasing)
