@@ -25,9 +25,8 @@ class Bias final : public Broadcasting {
 
   void Lower(Ops& ops, BottomTensors bottom, TopTensors top) const override {
     auto& plan = plan::Builder::Of(ops);
-    top[0] = bottom.size() == 1
-                 ? LowerAffine(plan, bottom[0], nullptr, &weight(0))
-                 : plan.Broadcast(bottom[0], bottom[1], axes(), {plan::Eltwise::Kind::kSum});
+    top[0] = bottom.size() == 1 ? LowerAffine(plan, bottom[0], nullptr, &weight(0))
+                                : LowerSecondBottom(plan, bottom, plan::Eltwise::Kind::kSum);
   }
 
  private:

@@ -6,7 +6,15 @@
 namespace infer::layers::eltwise {
 namespace {
 
-/// The product, the weighted sum or the maximum of bottoms of one shape.
+/// Whether `shape` is NxCx1x1, with any number of ones, and `whole` is NxCxHxW with as many axes.
+bool IsPerChannelOf(const Shape& shape, const Shape& whole) {
+  return shape.size() > 2 && shape.size() == whole.size() &&
+         std::equal(shape.begin(), shape.begin() + 2, whole.begin()) &&
+         std::all_of(shape.begin() + 2, shape.end(), [](int length) { return length == 1; });
+}
+
+/// The product, the weighted sum or the maximum of bottoms of one shape. As in OpenCV, but not in
+/// Caffe, a bottom of NxCx1x1 is repeated over the pixels of the others.
 class Eltwise final : public Lowered {
  public:
   explicit Eltwise(const Params& layer) : params_(layer.block("eltwise_param")) {
@@ -29,23 +37,30 @@ class Eltwise final : public Lowered {
   }
 
   void Reshape(Bottoms bottom, Tops top) override {
+    const Blob* largest = bottom[0];
     for (const Blob* blob : bottom) {
-      if (blob->shape() == bottom[0]->shape()) continue;
-      throw Error(fmt::format("the bottoms must have one shape, but have {} and {}",
-                              Dimensions(bottom[0]->shape()), Dimensions(blob->shape())));
+      if (IsPerChannelOf(largest->shape(), blob->shape())) largest = blob;
     }
-    top[0]->ReshapeLike(*bottom[0]);
+    for (const Blob* blob : bottom) {
+      if (blob->shape() == largest->shape() || IsPerChannelOf(blob->shape(), largest->shape()))
+        continue;
+      throw Error(fmt::format("the bottoms must have one shape, but have {} and {}",
+                              Dimensions(largest->shape()), Dimensions(blob->shape())));
+    }
+    top[0]->ReshapeLike(*largest);
   }
 
   void Forward_cpu(Bottoms bottom, Tops top) override {
     const std::span y = top[0]->mutable_cpu_span();
-    std::ranges::transform(bottom[0]->cpu_span(), y.begin(),
-                           [&](float x) { return x * coefficients_[0]; });
-    for (std::size_t i = 1; i < bottom.size(); ++i) {
-      std::ranges::transform(y, bottom[i]->cpu_span(), y.begin(), [&](float a, float b) {
-        if (kind_ == Kind::kSum) return a + b * coefficients_[i];
-        return kind_ == Kind::kProduct ? a * b : std::max(b, a);
-      });
+    if (y.empty()) return;
+    for (std::size_t i = 0; i < bottom.size(); ++i) {
+      const std::span x = bottom[i]->cpu_span();
+      const std::size_t repeats = y.size() / x.size();
+      auto out = y.begin();
+      for (const float value : x) {
+        for (const auto end = out + repeats; out != end; ++out)
+          *out = i == 0 ? value * coefficients_[0] : Combine(*out, value, coefficients_[i]);
+      }
     }
   }
 
@@ -63,6 +78,11 @@ class Eltwise final : public Lowered {
 
  private:
   using Kind = plan::Eltwise::Kind;
+
+  float Combine(float a, float b, float coefficient) const {
+    if (kind_ == Kind::kSum) return a + b * coefficient;
+    return kind_ == Kind::kProduct ? a * b : std::max(b, a);
+  }
 
   Params params_;
   Kind kind_;

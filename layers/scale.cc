@@ -43,7 +43,7 @@ class Scale final : public Broadcasting {
       top[0] = LowerAffine(plan, bottom[0], &weight(0), bias());
       return;
     }
-    top[0] = plan.Broadcast(bottom[0], bottom[1], axes(), {plan::Eltwise::Kind::kProduct});
+    top[0] = LowerSecondBottom(plan, bottom, plan::Eltwise::Kind::kProduct);
     if (has_bias_) top[0] = LowerAffine(plan, top[0], nullptr, bias());
   }
 

@@ -97,6 +97,58 @@ TEST(ScaleAndBias, TakeASecondBottomInsteadOfWeights) {
               HasSubstr("2x1 does not match the input's 2x1x2 from axis 1"));
 }
 
+TEST(ScaleAndBias, RepeatASecondBottomAlongItsAxesOfLengthOne) {
+  const auto expect = [](const Shape& x, const Shape& s, const std::string& layer,
+                         const Floats& y) {
+    ExpectGives({Input("x", x) + Input("s", s) + layer, {Ramp(4, 1), {10, 100}}, {}, x, y});
+  };
+  const std::string scale = Op("Scale", "x s", "y", "scale_param { axis: 0 }");
+  expect({1, 2, 2, 1}, {1, 2, 1, 1}, scale, {10, 20, 300, 400});
+  expect({2, 1, 1, 2}, {2, 1, 1, 1}, scale, {10, 20, 300, 400});
+  expect({1, 2, 1, 2}, {1, 2, 1, 1}, Op("Scale", "x s", "y"), {10, 20, 300, 400});
+  expect({2, 2, 1, 1}, {1, 2, 1, 1}, Op("Scale", "x s", "y"), {10, 200, 30, 400});
+  expect({1, 2, 1, 2}, {1, 2, 1, 1}, Op("Bias", "x s", "y"), {11, 12, 103, 104});
+  ExpectGives({Input("x", {1, 2, 2}) + Input("s", {1, 1, 1}) + Op("Scale", "x s", "y"),
+               {Ramp(4, 1), {10}},
+               {},
+               {1, 2, 2},
+               {10, 20, 30, 40}});
+  // The two values must not be taken for one of each picture.
+  EXPECT_THAT(ErrorOfLoading(Input("x", {2, 2, 3, 3}) + Input("s", {1, 2, 1, 1}) + scale),
+              HasSubstr("1x2x1x1 does not match the input's 2x2x3x3 from axis 0"));
+}
+
+TEST(Eltwise, RepeatsABottomWithOneValueForEachChannel) {
+  const auto expect = [](std::string_view bottoms, std::string_view fields, const Floats& y) {
+    ExpectGives({Input("x", {1, 2, 1, 2}) + Input("s", {1, 2, 1, 1}) +
+                     Op("Eltwise", bottoms, "y", fmt::format("eltwise_param {{ {} }}", fields)),
+                 {{1, 20, 3, 400}, {10, 100}},
+                 {},
+                 {1, 2, 1, 2},
+                 y});
+  };
+  expect("x s", "operation: PROD", {10, 200, 300, 40000});
+  expect("s x", "operation: MAX", {10, 20, 100, 400});
+  expect("s s x", "coeff: [1, 2, -1]", {29, 10, 297, -100});
+  EXPECT_THAT(ErrorOfLoading(Input("x", {2, 2, 3, 3}) + Input("s", {1, 2, 1, 1}) +
+                             Op("Eltwise", "x s", "y")),
+              HasSubstr("2x2x3x3 and 1x2x1x1"));
+}
+
+TEST(SqueezeAndExcitation, MayKeepTheAxesOfItsPooling) {
+  for (const std::string& excite :
+       {Op("Scale", "c g", "y", "scale_param { axis: 0 bias_term: true }"),
+        Op("Eltwise", "c g", "y", "eltwise_param { operation: PROD }"),
+        Op("Eltwise", "g c", "y", "eltwise_param { coeff: [2, -1] }")}) {
+    for (const int pictures : {1, 2}) {
+      ExpectPlanMatchesPlain(
+          Input("x", {pictures, 3, 5, 6}) + Conv("x", "c", 20, 3) +
+          Op("Pooling", "c", "p", "pooling_param { pool: AVE global_pooling: true }") +
+          Conv("p", "g", 20, 1) + excite + Op("ReLU", "y", "y"));
+    }
+  }
+}
+
 TEST(Eltwise, CombinesAnyNumberOfBottoms) {
   const auto expect = [](std::string_view fields, const Floats& y) {
     ExpectGives({Input("a", {2}) + Input("b", {2}) + Op("Eltwise", "a b a", "y", fields),

@@ -117,6 +117,10 @@ DYNAMIC = {
     "reshaped_softmax": op("Reshape", "x", "a", "reshape", "shape { dim: [0, 2, -1, 0] }")
     + op("Softmax", "a", "b")
     + op("Reshape", "b", "y", "reshape", "shape { dim: [0, 4, -1, 0] }"),
+    "scale_by_pooling": pool("pool: AVE global_pooling: true", "p")
+    + op("Scale", "x p", "y", "scale", "axis: 0"),
+    "product_with_pooling": pool("pool: AVE global_pooling: true", "p")
+    + op("Eltwise", "p x", "y", "eltwise", "operation: PROD"),
     "flip": op("Flip", "x", "y"),
     "argmax": op("ArgMax", "x", "y", "argmax", "top_k: 3 out_max_val: true"),
     "priors": op(
