@@ -1,7 +1,7 @@
 infer_add_libraries(infer)
 
 file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/*.cc cpu/int8/*.cc gpu/*.cc gpu/methods/*.cc onnx/*.cc net/*.cc
-  net/weights/*.cc net/graph/*.cc net/run/*.cc)
+  net/weights/*.cc net/graph/*.cc net/run/*.cc dnn/*.cc)
 
 # General helpers for text, files and modules. libinfer.so does not export them, so libinfer_vision
 # and the programs link a copy in.
@@ -18,7 +18,7 @@ target_sources(infer_objects PRIVATE ${sources})
 target_sources(infer PRIVATE $<TARGET_OBJECTS:infer_plumbing>)
 target_sources(infer_static PRIVATE $<TARGET_OBJECTS:infer_plumbing>)
 
-list(FILTER sources INCLUDE REGEX "/src/(format|gpu|net|onnx|plan)/")
+list(FILTER sources INCLUDE REGEX "/src/(dnn|format|gpu|net|onnx|plan)/")
 set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS ${light_optimization})
 
 # Highway includes these again for each instruction set.

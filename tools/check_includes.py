@@ -16,6 +16,7 @@ ENGINE = [
     ["src/net/graph"],
     ["src/net/run"],
     ["src/net"],
+    ["src/dnn"],
 ]
 """From the bottom up. Each may include the rows before its own."""
 
