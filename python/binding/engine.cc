@@ -4,8 +4,6 @@
 #include <nanobind/stl/set.h>
 #include <nanobind/stl/vector.h>
 
-#include <algorithm>
-#include <cstring>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -20,6 +18,7 @@
 #include "src/core/thread_pool.hpp"
 #include "src/net/calibrating.hpp"
 #include "src/net/engine.hpp"
+#include "src/net/feed.hpp"
 #include "src/net/load.hpp"
 #include "src/net/onnx_export.hpp"
 #include "src/net/testing.hpp"
@@ -58,7 +57,7 @@ template <class Make>
 Session NewSession(nb::handle host, const Make& make) {
   Session session;
   session.Run(host, [&] {
-    session.net = std::make_unique<Net>(make());
+    session.net = std::make_shared<Net>(make());
     NoticeEarlyWrites(session.net->layers());
   });
   return session;
@@ -135,37 +134,20 @@ bool Feed(Session& self, std::size_t input, nb::handle array) {
       buffer.len > std::numeric_limits<int>::max()) {
     return false;
   }
-  Blob& blob = *self.net->input_blobs().at(input);
-  blob.Reshape(Shape(buffer.shape, buffer.shape + buffer.ndim));
-  auto* to = static_cast<char*>(internal::StorageOf(blob).mutable_cpu_data());
-  const auto* from = static_cast<const char*>(buffer.buf);
-  if (std::less<>()(from, to + buffer.len) && std::less<>()(to, from + buffer.len)) {
-    std::memmove(to, from, buffer.len);
-    return true;
-  }
-  constexpr Py_ssize_t kPiece = 64 << 10;
-  const auto pieces = static_cast<int>((buffer.len + kPiece - 1) / kPiece);
-  internal::EngineOf(*self.net).runtime.pool().ForEach(pieces, [&](int piece, int /*thread*/) {
-    const Py_ssize_t first = piece * kPiece;
-    std::memcpy(to + first, from + first, std::min(kPiece, buffer.len - first));
-  });
+  internal::Feed(*self.net, *self.net->input_blobs().at(input),
+                 Shape(buffer.shape, buffer.shape + buffer.ndim),
+                 static_cast<const float*>(buffer.buf));
   return true;
 }
 
 /// Returns false if it stopped because `timeout` seconds had passed.
 bool Forward(Session& self, nb::handle host, int start, int end, double timeout,
              bool on_main_thread) {
-  // Signals are checked only this often, since that may have to wait for the GIL.
-  constexpr double kSignalSeconds = 0.1;
   const internal::Stopwatch watch;
-  double next_signal_check = kSignalSeconds;
+  SignalPoller signals;
   const auto check = [&] {
-    const double seconds = watch.seconds();
-    if (on_main_thread && seconds >= next_signal_check) {
-      CheckSignals();
-      next_signal_check = seconds + kSignalSeconds;
-    }
-    return seconds >= timeout;
+    if (on_main_thread) signals.Poll();
+    return watch.seconds() >= timeout;
   };
   std::function<bool()> cancelled;
   if (on_main_thread || timeout < std::numeric_limits<double>::infinity())
@@ -176,21 +158,6 @@ bool Forward(Session& self, nb::handle host, int start, int end, double timeout,
     finished = self.net->ForwardUnlessCancelled(cancelled, start, end);
   });
   return finished;
-}
-
-/// The seconds of each layer in one Forward. A step counts for the first of its layers.
-std::vector<double> TimeLayers(Session& self, nb::handle host) {
-  std::vector<double> seconds(self.net->layers().size());
-  self.Run(host, [&] {
-    self.views->BeforeForward();
-    const StepTimes times = self.net->ForwardTimed();
-    const PlanSummary plan = self.net->SummarizePlan();
-    for (std::size_t i = 0; i < std::min(plan.steps.size(), times.seconds.size()); ++i) {
-      const std::vector<int>& layers = plan.steps[i].layers;
-      if (!layers.empty()) seconds[std::ranges::min(layers)] += times.seconds[i];
-    }
-  });
-  return seconds;
 }
 
 }  // namespace
@@ -234,7 +201,6 @@ void BindEngine(nb::module_& module) {
            [](Self self, nb::handle host) { self.Run(host, [&] { self.net->Prepare(); }); })
       .def("feed", Feed)
       .def("forward", Forward)
-      .def("time_layers", TimeLayers)
       .def("report",
            [](Self self) {
              const RunReport report = self.net->report();

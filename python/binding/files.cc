@@ -10,13 +10,8 @@
 #include "infer/registry.hpp"
 #include "python/binding/convert.hpp"
 #include "python/binding/parts.hpp"
-#include "src/core/errors.hpp"
 #include "src/core/storage.hpp"
-#include "src/format/blob_proto.hpp"
-#include "src/format/caffemodel.hpp"
 #include "src/format/file.hpp"
-#include "src/format/hdf5.hpp"
-#include "src/net/weights/matching.hpp"
 
 namespace infer::python {
 namespace {
@@ -43,31 +38,6 @@ Array ReadArray(const Path& file) {
   return TakeValues(blob);
 }
 
-/// The arrays of each stored layer called `name`. It checks the whole file's framing in any case.
-nb::list StoredWeights(const nb::bytes& contents, const Path& origin, const std::string& name) {
-  return internal::At(origin.native(), [&] {
-    std::string converted;
-    std::string_view bytes = View(contents);
-    if (format::IsHdf5(bytes)) bytes = converted = format::CaffemodelFromHdf5(bytes);
-    nb::list layers;
-    const std::vector<format::StoredLayer> all = format::ParseCaffemodel(bytes);
-    const std::string stored_name = internal::StoredName(name, all);
-    for (const format::StoredLayer& layer : all) {
-      if (layer.name != stored_name) continue;
-      nb::list arrays;
-      for (const std::string_view message : layer.blobs) {
-        if (message.empty()) continue;  // A shared weight, stored with another layer.
-        const format::StoredBlob stored(message);
-        Blob blob(stored.shape());
-        stored.CopyTo(blob.mutable_cpu_data());
-        arrays.append(TakeValues(blob));
-      }
-      layers.append(arrays);
-    }
-    return layers;
-  });
-}
-
 }  // namespace
 
 void BindFiles(nb::module_& module) {
@@ -81,7 +51,6 @@ void BindFiles(nb::module_& module) {
   module.def("read_params", ReadParams);
   module.def("load_plugin", LoadPlugin);
   module.def("layer_types", [] { return Texts(LayerTypes()); });
-  module.def("stored_weights", StoredWeights);
 }
 
 }  // namespace infer::python

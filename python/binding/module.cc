@@ -58,6 +58,7 @@ NB_MODULE(_core, module) {
   infer::python::BindBlobs(module);
   infer::python::BindOps(module);
   infer::python::BindEngine(module);
+  infer::python::BindDnn(module);
   infer::python::BindCalibration(module);
   infer::python::BindPictures(module);
   infer::python::BindTasks(module);

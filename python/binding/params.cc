@@ -24,17 +24,6 @@ nb::list Words(const Params& params, const std::string& name) {
   return words;
 }
 
-/// For each field: its name, its text or else the fields of its block, and whether it has quotes.
-nb::list Fields(const Params& params) {
-  nb::list fields;
-  for (const internal::ParamsField& field : internal::BlockOf(params).fields) {
-    const nb::object value =
-        field.block ? nb::object(Fields(internal::ViewOf(field.block))) : Text(field.value);
-    fields.append(nb::make_tuple(Text(field.name), value, field.quoted));
-  }
-  return fields;
-}
-
 template <class T>
 std::vector<T> Values(const Params& params, const std::string& name) {
   return params.list<T>(name);
@@ -50,7 +39,6 @@ void BindParams(nb::module_& module) {
       .def("ints", Values<int>)
       .def("floats", Values<double>)
       .def("words", Words)
-      .def("fields", Fields)
       .def("block", [](const Params& params, Name name) { return params.block(name); })
       .def("blocks", [](const Params& params, Name name) { return params.blocks(name); })
       .def("ignore", [](const Params& params, Name name) { params.Ignore({name}); })

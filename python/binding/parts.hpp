@@ -9,6 +9,7 @@ namespace infer::python {
 void BindBlobs(nanobind::module_& module);
 void BindCalibration(nanobind::module_& module);
 void BindDevices(nanobind::module_& module);
+void BindDnn(nanobind::module_& module);
 void BindEngine(nanobind::module_& module);
 void BindFiles(nanobind::module_& module);
 void BindModel(nanobind::module_& module);

@@ -24,26 +24,6 @@ struct Run {
 
 thread_local Run* current_run = nullptr;
 
-/// Calls `call(host)` with the GIL.
-template <class Call>
-void CallHost(const Call& call, const char* note = "raised in this layer") {
-  Run& run = *current_run;
-  const PyGILState_STATE state = TakeGil(PyGILState_Ensure);
-  std::exception_ptr failure;
-  TakeGil([&] {  // Python code drops the GIL and takes it again.
-    try {
-      call(run.host);
-    } catch (const nb::python_error& error) {
-      run.raised = nb::borrow(error.value());
-      failure = std::make_exception_ptr(Error(note));
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-  });
-  PyGILState_Release(state);
-  if (failure) std::rethrow_exception(failure);
-}
-
 /// `add_note`, which Python 3.10 lacks.
 void AddNote(nb::handle exception, const nb::str& note) {
   if (!nb::hasattr(exception, "__notes__")) exception.attr("__notes__") = nb::list();
@@ -129,6 +109,24 @@ LayerFactory AskingHost(const format::Model* model, std::size_t index) {
 
 }  // namespace
 
+void CallHost(const std::function<void(nb::handle host)>& call, const char* note) {
+  Run& run = *current_run;
+  const PyGILState_STATE state = TakeGil(PyGILState_Ensure);
+  std::exception_ptr failure;
+  TakeGil([&] {  // Python code drops the GIL and takes it again.
+    try {
+      call(run.host);
+    } catch (const nb::python_error& error) {
+      run.raised = nb::borrow(error.value());
+      failure = std::make_exception_ptr(Error(note));
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  });
+  PyGILState_Release(state);
+  if (failure) std::rethrow_exception(failure);
+}
+
 void RunWithHost(nb::handle host, const std::shared_ptr<Views>& views,
                  const std::function<void()>& work) {
   Run run{host, views};
@@ -149,6 +147,13 @@ void RunWithHost(nb::handle host, const std::shared_ptr<Views>& views,
 
 void CheckSignals() {
   CallHost([](nb::handle host) { host.attr("check_signals")(); }, "the forward was interrupted");
+}
+
+void SignalPoller::Poll() {
+  constexpr double kSecondsBetweenLooks = 0.1;
+  if (since_last_look_.seconds() < kSecondsBetweenLooks) return;
+  since_last_look_ = {};
+  CheckSignals();
 }
 
 std::vector<LayerFactory> ChooseFactories(const format::Model& model,

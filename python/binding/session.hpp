@@ -14,7 +14,7 @@ struct Session {
     RunWithHost(host, views, work);
   }
 
-  std::unique_ptr<Net> net{};
+  std::shared_ptr<Net> net{};
   std::shared_ptr<Views> views = std::make_shared<Views>();
 };
 

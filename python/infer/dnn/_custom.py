@@ -1,12 +1,16 @@
-"""Layers that a program adds with `cv2.dnn_registerLayer`."""
+"""Layers that a program adds with `cv2.dnn_registerLayer`.
 
-from collections.abc import Sequence
+The compiled module calls `is_registered`, `CustomLayer` and `check_signals` during a forward.
+"""
+
+import operator
 from typing import Any
 
-import numpy as np
-
-import infer
+from infer import _core
 from infer._blob import Array
+from infer.dnn._arrays import as_floats
+
+check_signals = _core.check_signals
 
 _registered: dict[str, list[Any]] = {}
 
@@ -25,61 +29,20 @@ def unregisterLayer(type: str) -> None:
         _registered[type].pop()
 
 
-def registered() -> dict[str, Any]:
-    return {kind: classes[-1] for kind, classes in _registered.items() if classes}
+def is_registered(kind: str) -> bool:
+    return bool(_registered.get(kind))
 
 
-def _value(text: str, quoted: bool) -> int | float | str:
-    if not quoted:
-        for parse in ({"true": 1, "false": 0}.__getitem__, int, float):
-            try:
-                return parse(text)
-            except (KeyError, ValueError):
-                continue
-    return text
+class CustomLayer:
+    """Makes an object of the registered class, and converts what goes to it and what comes back."""
 
+    def __init__(self, kind: str, fields: dict[str, list[Any]], blobs: list[Array]) -> None:
+        params = {name: each[0] if len(each) == 1 else tuple(each) for name, each in fields.items()}
+        self._layer = _registered[kind][-1](params, tuple(blobs))
 
-def _flattened(params: infer.Params) -> dict[str, Any]:
-    """The fields of all `..._param` blocks, however deep. A repeated one is a tuple."""
-    values: dict[str, list[Any]] = {}
+    def output_shapes(self, inputs: list[list[int]]) -> list[list[int]]:
+        shapes = self._layer.getMemoryShapes([tuple(shape) for shape in inputs])
+        return [[operator.index(length) for length in shape] for shape in shapes]
 
-    def collect(fields: Any) -> None:
-        for name, value, quoted in fields:
-            if isinstance(value, str):
-                values.setdefault(name, []).append(_value(value, quoted))
-            else:
-                collect(value)
-
-    blocks = [field for field in params._block.fields() if field[0].endswith("_param")]
-    collect(blocks)
-    params.ignore(*(name for name, _, _ in blocks))
-    return {name: each[0] if len(each) == 1 else tuple(each) for name, each in values.items()}
-
-
-class CustomLayer(infer.Layer):
-    """Runs an object of a registered class in the engine."""
-
-    def __init__(
-        self, layer_class: Any, params: infer.Params, blobs: list[Array], stored: list[Array]
-    ) -> None:
-        self._layer = layer_class(_flattened(params), tuple(blobs))
-        self._stored_shapes = [blob.shape for blob in stored]
-
-    def setup(self, bottom: Sequence[infer.Blob], top: Sequence[infer.Blob]) -> None:
-        for shape in self._stored_shapes:  # Or else the engine would refuse the caffemodel.
-            self.add_weight(*shape)
-
-    def reshape(self, bottom: Sequence[infer.Blob], top: Sequence[infer.Blob]) -> None:
-        shapes = self._layer.getMemoryShapes([blob.shape for blob in bottom])
-        if len(shapes) < len(top):
-            raise infer.Error(f"getMemoryShapes gave {len(shapes)} shapes for {len(top)} tops")
-        for blob, shape in zip(top, shapes, strict=False):
-            blob.reshape(*shape)
-
-    def forward(self, bottom: Sequence[infer.Blob], top: Sequence[infer.Blob]) -> None:
-        results = self._layer.forward([blob.data.copy() for blob in bottom])
-        shapes = [np.shape(result) for result in results[: len(top)]]
-        if shapes != [blob.shape for blob in top]:
-            raise infer.Error(f"forward gave arrays of shapes {shapes}, unlike getMemoryShapes")
-        for blob, result in zip(top, results, strict=False):
-            blob.data[...] = result
+    def forward(self, inputs: list[Array]) -> list[Array]:
+        return [as_floats(result) for result in self._layer.forward(inputs)]

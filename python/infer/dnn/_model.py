@@ -8,25 +8,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-import infer
+from infer import _core
 from infer._blob import Array
 from infer._files import File
+from infer.dnn._arrays import as_array, as_floats
 from infer.dnn._errors import as_opencv
-from infer.dnn._net import Net, as_array
+from infer.dnn._net import Net
 from infer.dnn._reading import caffe_sources, readNetFromCaffe
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-def _scalar(values: ArrayLike) -> NDArray[np.float64]:
+def _scalar(values: ArrayLike) -> list[float]:
     """As a cv::Scalar: four numbers, filled up with zeros."""
-    return np.pad(np.ravel(values).astype(float), (0, 4))[:4]
-
-
-def _refuse(message: str) -> None:
-    with as_opencv():
-        raise infer.Error(message)
+    return [*map(float, np.ravel(values)), 0, 0, 0, 0][:4]
 
 
 class Model:
@@ -38,11 +34,8 @@ class Model:
         if not isinstance(source, Net):
             source = readNetFromCaffe(*(caffe_sources(source, config) or (config, source)))
         self._net = source
-        self._outputs: Sequence[str] = source.getUnconnectedOutLayersNames()
-        self.setInputParams()
-        shape = source._graph.declared_shape()
-        if len(shape) == 4:
-            self.setInputSize(shape[3], shape[2])
+        self._core = _core.DnnModel(source._core)
+        self.setInputParams(size=(self._core.width, self._core.height))
 
     def setInputParams(
         self,
@@ -58,7 +51,8 @@ class Model:
     def setInputSize(
         self, width: int | Sequence[int] = 0, height: int = 0, *, size: Sequence[int] | None = None
     ) -> Self:
-        self._size = tuple(size or (width if isinstance(width, Sequence) else (width, height)))
+        size = size or (width if isinstance(width, Sequence) else (width, height))
+        self._core.width, self._core.height = size
         return self
 
     def setInputMean(self, mean: ArrayLike) -> Self:
@@ -67,8 +61,7 @@ class Model:
 
     def setInputScale(self, scale: ArrayLike) -> Self:
         """Unlike for the mean, one number is for all channels."""
-        factors = _scalar(scale)
-        self._scale = factors if factors[1:].any() else np.full(4, factors[0])
+        self._core.scale = _scalar(scale)
         return self
 
     def setInputCrop(self, crop: bool) -> Self:
@@ -80,7 +73,7 @@ class Model:
         return self
 
     def setOutputNames(self, outNames: Sequence[str]) -> Self:
-        self._outputs = list(outNames)
+        self._core.outputs = list(outNames)
         return self
 
     def setPreferableBackend(self, backendId: int) -> Self:
@@ -96,21 +89,19 @@ class Model:
         return self
 
     def predict(self, frame: Any) -> tuple[Array, ...]:
+        return self._predict(frame, _core.DnnNeeds.ANY_OUTPUTS)
+
+    def _predict(self, frame: Any, needs: _core.DnnNeeds) -> tuple[Array, ...]:
         import cv2
 
-        if min(self._size) < 1:
-            _refuse("Input size not specified; call setInputSize")
-        mean = self._mean.tolist()
-        blob = cv2.dnn.blobFromImage(as_array(frame), 1, self._size, mean, self._swap, self._crop)
-        self._net.setInput(blob * np.float32(self._scale[: blob.shape[1], None, None]))
-        if "im_info" in self._net._graph.inputs:
-            self._net.setInput([[*self._size[::-1], 1.6]], "im_info")
-        return self._net.forward(list(self._outputs))
-
-    def _only_output(self, frame: Any) -> Array:
-        if len(self._outputs) != 1:
-            _refuse(f"the outputs are {list(self._outputs)}; choose one with setOutputNames")
-        return self.predict(frame)[0]
+        with self._net._using() as net:
+            self._core.check(net, needs)
+            size = self._core.width, self._core.height
+            blob = cv2.dnn.blobFromImage(
+                as_array(frame), 1, size, self._mean, self._swap, self._crop
+            )
+            self._core.set_inputs(net, as_floats(blob))
+            return self._net.forward(self._core.outputs)
 
 
 class ClassificationModel(Model):
@@ -125,18 +116,18 @@ class ClassificationModel(Model):
 
     def classify(self, frame: Any) -> tuple[int, float]:
         """The best class, and its score."""
-        scores = self._only_output(frame).ravel()
-        best = int(scores.argmax())
-        return best, float(
-            1 / np.exp(scores - scores[best]).sum() if self._softmax else scores[best]
-        )
+        (scores,) = self._predict(frame, _core.DnnNeeds.ONE_OUTPUT)
+        with as_opencv():
+            return _core.best_class(scores, bool(self._softmax))
 
 
 class SegmentationModel(Model):
     def segment(self, frame: Any) -> NDArray[np.uint8]:
         """The best class of each of the output's pixels."""
-        classes: NDArray[np.intp] = self._only_output(frame)[0].argmax(axis=0)
-        return classes.astype(np.uint8)
+        (scores,) = self._predict(frame, _core.DnnNeeds.ONE_OUTPUT)
+        with as_opencv():
+            classes = _core.best_class_of_each_pixel(scores)
+        return np.frombuffer(bytearray(classes), np.uint8).reshape(scores.shape[2:])
 
 
 class DetectionModel(Model):
@@ -156,20 +147,12 @@ class DetectionModel(Model):
 
         As in OpenCV, the suppression is the DetectionOutput layer's alone.
         """
-        last = self._net.getLayer(self._net.getLayerNames()[-1])
-        if not last.type.endswith("DetectionOutput"):
-            _refuse(f'Unknown output layer type: "{last.type}"; infer.Detector decodes more kinds')
         frame = as_array(frame)
-        rows = np.vstack([output.reshape(-1, 7) for output in self.predict(frame)])
-        rows = rows[rows[:, 2] >= confThreshold]
-        if not len(rows):
+        results = self._predict(frame, _core.DnnNeeds.DETECTIONS)
+        height, width = frame.shape[:2]
+        with self._net._using() as net:
+            found = self._core.detections(net, results, width, height, confThreshold)
+        if not found:
             return (), (), ()
-        resized = "im_info" in self._net._graph.inputs
-        size = np.array(self._size if resized else frame.shape[1::-1], np.int32)
-        corners = rows[:, 3:].astype(np.int32)
-        # A box of a pixel or two is taken to be in parts of the picture.
-        relative = (corners[:, 2:] - corners[:, :2] < 2).any(axis=1)
-        corners[relative] = rows[relative, 3:] * np.float32(np.tile(size, 2))
-        first = corners[:, :2].clip(0, size - 1)
-        sides = (corners[:, 2:] - corners[:, :2] + 1).clip(1, size - first)
-        return rows[:, 1].astype(np.int32), rows[:, 2], np.hstack([first, sides])
+        classes, scores, boxes = zip(*found, strict=True)
+        return np.array(classes, np.int32), np.array(scores, np.float32), np.array(boxes, np.int32)

@@ -1,11 +1,12 @@
+"""OpenCV's Net, as a wrapper of the compiled one that <infer/dnn.hpp> wraps too."""
+
 from __future__ import annotations
 
-import functools
-import itertools
+import contextlib
 import sys
-import time
+import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
 import numpy as np
@@ -14,98 +15,99 @@ from numpy.typing import ArrayLike, NDArray
 import infer
 from infer import _core
 from infer._blob import Array
-from infer._files import Weights
+from infer._layer import Host
 from infer._lock import NetLock
-from infer.dnn import _custom, _flops
+from infer.dnn import _custom
+from infer.dnn._arrays import as_floats
 from infer.dnn._errors import as_opencv
-from infer.dnn._graph import Entry, Graph
 
-_TARGETS_CPU = (0, 10)  # DNN_TARGET_CPU and DNN_TARGET_CPU_FP16.
-_TARGET_CUDA = 6
-_TARGET_CUDA_FP16 = 7
-_MAX_ENGINES = 4
-
-
-def as_array(values: Any) -> Any:
-    """Takes a cv2.UMat too."""
-    return values.get() if type(values).__name__ == "UMat" else values
+_TICKS_PER_SECOND = 1e9  # cv2.getTickFrequency().
+_NO_LIMIT = 2**31 - 1
 
 
 class Layer:
     """What `Net.getLayer` gives."""
 
-    def __init__(self, net: Net, entry: Entry) -> None:
+    def __init__(self, net: Net, layer_id: int) -> None:
         self._net = net
-        self._node = entry.node
-        self.name = entry.name
-        self.type = net._graph.nodes[entry.node].type
+        self._id = layer_id
+        self.name = net._names[layer_id]
+        self.type = net._types[layer_id]
 
     @property
     def blobs(self) -> tuple[Array, ...]:
         """Copies of the weights. Assign to it to change them."""
-        with as_opencv():
-            return tuple(blob.copy() for blob in self._net._weights_of(self._node))
+        with self._net._using() as core:
+            return tuple(core.weights(self._id))
 
     @blobs.setter
     def blobs(self, blobs: Sequence[ArrayLike]) -> None:
-        with self._net._lock:
-            self._net._edits[self._node] = [np.array(blob, np.float32) for blob in blobs]
-            self._net._engines.clear()
+        with self._net._using() as core:
+            core.set_weights(self._id, [as_floats(blob) for blob in blobs])
+
+    def outputNameToIndex(self, outputName: str) -> int:
+        """For layer 0, the position of an input, or -1 if there is none of that name."""
+        return self._net._core.output_index(self._id, outputName)
 
 
 class Net:
     """What `readNetFromCaffe` gives. Results are asked for by layer, not by blob, and are copies.
 
-    For each set of results, it makes an engine of just the layers that those need. Errors in the
-    layers therefore show at the first forward, as they do in OpenCV.
+    For each set of results, it builds just the layers that those need. Errors in the layers
+    therefore show at the first forward, as they do in OpenCV.
     """
 
-    def __init__(self, model: _core.Model, caffemodel: bytes, origin: str) -> None:
-        if caffemodel:
-            _core.stored_weights(caffemodel, origin, "")  # Refuses a wrong file now.
-        self._graph = Graph(model)
-        self._caffemodel = caffemodel
-        self._origin = origin
-        self._ids = {"_input": 0}
-        for index, entry in enumerate(self._graph.entries):
-            self._ids.setdefault(entry.name, index + 1)
+    def __init__(self, core: _core.DnnNet) -> None:
+        self._core = core
+        self._names = core.layer_names()  # By id, of which 0 is the inputs.
+        self._types = core.layer_types()
         self._lock = NetLock()
-        self._inputs: dict[str, Array] = {}
-        self._edits: dict[int, list[Array]] = {}
-        self._engines: dict[frozenset[str], tuple[infer.Net, set[str]]] = {}
-        self._target = 0
-        self._most_threads = 1
-        self._nanoseconds = 0
-        self._shares: tuple[object, NDArray[np.float64]] | None = None  # And what they are for.
+
+    @contextlib.contextmanager
+    def _using(self) -> Iterator[_core.DnnNet]:
+        """Takes this thread's turn, and raises errors as OpenCV's."""
+        with as_opencv(), self._lock:
+            yield self._core
+
+    def _warn(self, stacklevel: int) -> None:
+        for message in self._core.take_warnings():
+            warnings.warn(message, stacklevel=stacklevel + 1)
+
+    @property
+    def _engines(self) -> dict[frozenset[str], tuple[infer.Net, set[str]]]:
+        """For measurements: the Net for each set of results, and the inputs that it reads."""
+        engines = {}
+        for wanted, inputs, engine in self._core.engines():
+            net = infer.Net.__new__(infer.Net)
+            net._adopt(engine, Host({}))
+            engines[frozenset(wanted)] = net, inputs
+        return engines
 
     def empty(self) -> bool:
-        return not self._graph.entries
+        return len(self._names) == 1
 
     def getLayerNames(self) -> tuple[str, ...]:
-        return tuple(entry.name for entry in self._graph.entries)
+        return tuple(self._names[1:])
 
     def getLayerId(self, layer: str) -> int:
         """Counted from 1, and -1 if there is none. A Convolution goes by the name of its top."""
-        return self._ids.get(layer, -1)
+        return self._core.find_layer(layer)
 
     def getLayer(self, layerId: int | str) -> Layer:
         with as_opencv():
-            return Layer(self, self._entry(layerId))
+            return Layer(self, self._core.require_layer(layerId))
 
     def getLayerTypes(self) -> tuple[str, ...]:
-        return tuple(sorted({"__NetInputLayer__", *self._types()}))
+        return tuple(self._core.distinct_types())
 
     def getLayersCount(self, layerType: str) -> int:
-        return self._types().count(layerType)
-
-    def _types(self) -> list[str]:
-        return [self._graph.nodes[entry.node].type for entry in self._graph.entries]
+        return self._types.count(layerType)
 
     def getUnconnectedOutLayers(self) -> NDArray[np.int32]:
-        return np.array(self._graph.unread(), np.int32)
+        return np.array(self._core.unread_layers(), np.int32)
 
     def getUnconnectedOutLayersNames(self) -> tuple[str, ...]:
-        return tuple(self._entry(layer).name for layer in self._graph.unread())
+        return tuple(self._names[layer] for layer in self._core.unread_layers())
 
     def getParam(self, layer: int | str, numParam: int = 0) -> Array:
         return self.getLayer(layer).blobs[numParam]
@@ -121,41 +123,16 @@ class Net:
         The parts come from one further forward, which the first call for these shapes makes. A
         layer that is fused into an earlier one has none.
         """
-        with self._lock, as_opencv():
-            if not self._engines:
-                return 0, np.zeros(len(self._graph.entries))
-            wanted, (engine, inputs) = next(reversed(self._engines.items()))
-            key = wanted, self._target, [engine.blobs[name].shape for name in sorted(inputs)]
-            if self._shares is None or self._shares[0] != key:
-                self._shares = key, self._time_layers(engine)
-            return self._nanoseconds, self._nanoseconds * self._shares[1]
-
-    def _time_layers(self, engine: infer.Net) -> NDArray[np.float64]:
-        with engine._host:
-            by_layer = engine._engine.time_layers(engine._host)
-        pairs = zip(engine.layers, by_layer, strict=True)
-        by_top = {layer.tops[0]: seconds for layer, seconds in pairs if layer.tops}
-        times = np.array([by_top.get(entry.results[0], 0) for entry in self._graph.entries], float)
-        times /= times.sum() or 1
-        return times
+        with self._using() as core:
+            total, parts = core.profile(_custom)
+        return round(total * _TICKS_PER_SECOND), np.array(parts) * _TICKS_PER_SECOND
 
     def getFLOPS(self, *arguments: Any) -> int:
         """Takes an input's shape or a list of them, perhaps after the id of one layer."""
-        *layer_id, shapes = arguments
+        *layer, shapes = arguments
         shapes = [shapes] if np.isscalar(shapes[0]) else shapes
-        with self._lock, as_opencv():
-            entries = [self._entry(layer_id[0])] if layer_id else self._graph.entries
-            wanted = frozenset(entry.results[0] for entry in entries)
-            engine, _ = self._new_engine(
-                wanted, dict(zip(self._graph.inputs, shapes, strict=False))
-            )
-            layers = {layer.tops: layer for layer in engine.layers}
-            nodes = [self._graph.nodes[index] for index in {entry.node for entry in entries}]
-            return sum(
-                _flops.count(engine, layers[tuple(node.tops)], infer.Params(node.params))
-                for node in nodes
-                if node.tops
-            )
+        with self._using() as core:
+            return core.flops(_custom, core.require_layer(layer[0]) if layer else -1, shapes)
 
     def enableFusion(self, fusion: bool) -> None:
         """Does nothing: any layer's result can be had either way."""
@@ -168,13 +145,9 @@ class Net:
 
     def setPreferableTarget(self, targetId: int) -> None:
         """A CUDA target runs on GPU 0, or `forward` says why it cannot."""
-        if targetId not in (*_TARGETS_CPU, _TARGET_CUDA, _TARGET_CUDA_FP16):
-            message = f"infer has no target {targetId}, only CUDA and the CPU; running on the CPU"
-            warnings.warn(message, stacklevel=2)
-        with self._lock:
-            if targetId != self._target:
-                self._engines.clear()
-            self._target = targetId
+        with self._using() as core:
+            core.set_target(targetId)
+            self._warn(stacklevel=2)
 
     def setInput(
         self,
@@ -187,24 +160,9 @@ class Net:
 
         As a cv::Scalar is, `mean` is filled up with zeros: one number is for the first channel.
         """
-        name = name or next(iter(self._graph.inputs), "")
-        with self._lock, as_opencv():
-            if name not in self._graph.inputs:
-                raise infer.Error(f'"{name}" is not an input; the inputs are {self._graph.inputs}')
-            self._inputs[name] = values = self._copy_of(name, as_array(blob))
-            for channel, middle in enumerate(() if mean is None else np.ravel(mean)):
-                if middle:
-                    values[:, channel : channel + 1] -= middle
-            if scalefactor != 1:
-                values *= scalefactor
-
-    def _copy_of(self, name: str, blob: ArrayLike) -> Array:
-        """In the input of the engine that ran last, if it can be, to avoid a second copy."""
-        engine, inputs = next(reversed(self._engines.values()), (None, set()))
-        if engine is None or name not in inputs:
-            return np.array(blob, np.float32, order="C")
-        engine._feed({name: blob})
-        return engine.blobs[name].data
+        means = [] if mean is None else np.ravel(mean).tolist()
+        with self._using() as core:
+            core.set_input(name or "", as_floats(blob), means, [scalefactor])
 
     @overload
     def forward(self, outputName: str = "", /) -> Array: ...
@@ -232,123 +190,22 @@ class Net:
         given = named.get("outBlobNames"), named.get("outputName"), first, ""
         asked = next(each for each in given if each is not None)
         if isinstance(asked, str):
-            return self._forward([asked], tops=1)[0][0]
-        return tuple(results[0] for results in self._forward(asked, tops=1))
+            return self._forward([asked], all_results=False)[0][0]
+        return tuple(results[0] for results in self._forward(asked, all_results=False))
 
     def forwardAndRetrieve(self, outBlobNames: Sequence[str]) -> tuple[tuple[Array, ...], ...]:
         """All results of each of these layers."""
-        return self._forward(outBlobNames, tops=None)
+        return self._forward(outBlobNames, all_results=True)
 
-    def _forward(self, names: Sequence[str], tops: int | None) -> tuple[tuple[Array, ...], ...]:
-        with self._lock, as_opencv():
-            start = time.perf_counter_ns()
-            entries = [
-                self._entry(name or len(self._graph.entries)) for name in list(names) or [""]
-            ]
-            engine = self._run(frozenset(top for entry in entries for top in entry.results[:tops]))
-            results = tuple(
-                tuple(self._result(engine, entry, top) for top in entry.results[:tops])
-                for entry in entries
-            )
-            self._nanoseconds = time.perf_counter_ns() - start
-        return results
-
-    def _entry(self, layer: int | str) -> Entry:
-        number = self.getLayerId(layer) if isinstance(layer, str) else layer
-        if not 1 <= number <= len(self._graph.entries):
-            raise infer.Error(f"the net has no layer {layer!r}; getLayerNames lists them")
-        return self._graph.entries[number - 1]
-
-    def _run(self, wanted: frozenset[str]) -> infer.Net:
-        if wanted in self._engines:
-            engine, inputs = self._engines.pop(wanted)
-        else:
-            engine, inputs = self._new_engine(wanted, {k: v.shape for k, v in self._inputs.items()})
-            self._most_threads = engine.threads
-        self._engines[wanted] = engine, inputs  # The latest comes last.
-        if len(self._engines) > _MAX_ENGINES:
-            del self._engines[next(iter(self._engines))]
-        engine._feed({name: self._inputs[name] for name in inputs})
-        if (cv2 := sys.modules.get("cv2")) is not None:
-            threads = max(min(cv2.getNumThreads(), self._most_threads), 1)
-            if threads != engine.threads:
-                engine.threads = threads
-        engine.forward_from_to(0, len(engine.layers) - 1)
-        return engine
-
-    def _result(self, engine: infer.Net, entry: Entry, top: str) -> Array:
-        values = engine.blobs[top].data
-        node = self._graph.nodes[entry.node]
-        if node.type != "DetectionOutput":
-            return np.copy(values)
-        # Caffe sorts a picture's rows by class, and has a row of -1 for "nothing found". OpenCV
-        # sorts them by score, and fills up to keep_top_k with zeros.
-        rows = values[0, 0][values[0, 0, :, 1] >= 0]
-        rows = rows[np.lexsort((-rows[:, 2], rows[:, 0]))]
-        most = infer.Params(node.params).block("detection_output_param").get("keep_top_k", -1)
-        count = max(most * engine.blobs[node.bottoms[0]].shape[0], len(rows), 1)
-        padded = np.zeros((1, 1, count, 7), np.float32)
-        padded[0, 0, : len(rows)] = rows
-        return padded
-
-    def _weights_of(self, node: int) -> list[Array]:
-        return self._edits[node] if node in self._edits else self._stored(node)
-
-    def _stored(self, node: int) -> list[Array]:
-        if not self._caffemodel:
-            return []
-        name = self._graph.nodes[node].name
-        stored = _core.stored_weights(self._caffemodel, self._origin, name)
-        earlier = sum(other.name == name for other in self._graph.nodes[:node])
-        return stored[earlier] if earlier < len(stored) else []
-
-    def _new_engine(
-        self, wanted: frozenset[str], shapes: Mapping[str, Sequence[int]]
-    ) -> tuple[infer.Net, set[str]]:
-        nodes, inputs = self._graph.needed_for(wanted)
-        if unset := sorted(inputs - shapes.keys()):
-            raise infer.Error(f"setInput has not been called for {unset}")
-        classes = _custom.registered()
-        namesakes: dict[str, list[int]] = {}
-        for node in nodes:
-            if self._graph.nodes[node].type in classes:
-                namesakes.setdefault(self._graph.nodes[node].name, []).append(node)
-        custom = {name: itertools.cycle(each) for name, each in namesakes.items()}
-
-        def make(layer_class: Any, params: infer.Params) -> infer.Layer:
-            node = next(custom[params.get("name", "")])
-            stored = self._stored(node)
-            return _custom.CustomLayer(layer_class, params, self._edits.get(node, stored), stored)
-
-        tops = {top for node in nodes for top in self._graph.nodes[node].tops}
-        engine = infer.Net(
-            self._graph.part(nodes),
-            Weights(self._origin, self._caffemodel) if self._caffemodel else None,
-            device="gpu" if self._target in (_TARGET_CUDA, _TARGET_CUDA_FP16) else None,
-            precision="fp16" if self._target == _TARGET_CUDA_FP16 else "fp32",
-            input_shapes={
-                name: shapes[name] if name in inputs else (1,)
-                for name in tops.intersection(self._graph.inputs)
-            },
-            layer_types={kind: functools.partial(make, cls) for kind, cls in classes.items()},
-        )
-        if strays := set(engine.inputs) - set(self._graph.inputs):
-            raise infer.Error(f"a data layer makes {sorted(strays)}; use a deploy prototxt")
-        for node in self._edits.keys() & nodes:
-            if self._graph.nodes[node].type not in classes:
-                self._apply_edit(engine, node)
-        return engine, inputs
-
-    def _apply_edit(self, engine: infer.Net, node: int) -> None:
-        """Only the number of values has to fit. A bias that is not given is zero."""
-        name, tops = self._graph.nodes[node].name, self._graph.nodes[node].tops
-        given = self._edits[node]
-        weights = next(layer.weights for layer in engine.layers if list(layer.tops) == tops)
-        sizes = [int(np.prod(weight.shape)) for weight in weights]
-        if [blob.size for blob in given] != sizes[: max(len(given), 1)]:
-            raise infer.Error(
-                f'layer "{name}" was given blobs of shapes {[blob.shape for blob in given]}, but '
-                f"needs {[weight.shape for weight in weights]}"
-            )
-        for index, weight in enumerate(weights):
-            weight.data[...] = given[index].reshape(weight.shape) if index < len(given) else 0
+    def _forward(self, names: Sequence[str], all_results: bool) -> tuple[tuple[Array, ...], ...]:
+        cv2 = sys.modules.get("cv2")
+        most_threads = _NO_LIMIT if cv2 is None else cv2.getNumThreads()
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        with self._using() as core:
+            try:
+                results = core.forward(
+                    _custom, list(names), all_results, most_threads, on_main_thread
+                )
+            finally:
+                self._warn(stacklevel=3)
+        return tuple(map(tuple, results))

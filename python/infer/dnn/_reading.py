@@ -13,11 +13,8 @@ from infer.dnn._net import Net
 _Source = File | bytes | bytearray | memoryview | NDArray[Any]
 
 
-def _contents(source: _Source, stand_in: str) -> tuple[bytes, str]:
-    """The bytes, and what errors call them."""
-    if not isinstance(source, str | os.PathLike):
-        return bytes(source), stand_in
-    return (_core.read_file(source) if source else b""), os.fspath(source)
+def _path_or_contents(source: _Source) -> str | bytes:
+    return os.fsdecode(source) if isinstance(source, str | os.PathLike) else bytes(source)
 
 
 def readNetFromCaffe(
@@ -28,26 +25,24 @@ def readNetFromCaffe(
     bufferModel: _Source | None = None,
 ) -> Net:
     """Each of the two is a path, or the file's contents as bytes or as an array of uint8."""
+    text = _path_or_contents(prototxt if bufferProto is None else bufferProto)
+    weights = _path_or_contents(caffeModel if bufferModel is None else bufferModel)
     with as_opencv():
-        text, origin = _contents(prototxt if bufferProto is None else bufferProto, "<prototxt>")
-        weights = _contents(caffeModel if bufferModel is None else bufferModel, "<caffemodel>")
-        return Net(_core.Model.parse(text, origin or "<prototxt>", None, ()), *weights)
+        return Net(_core.DnnNet(text, weights))
 
 
 def caffe_sources(*args: Any, **kwargs: Any) -> tuple[_Source, _Source] | None:
     """The prototxt and the weights, if readNet's arguments are for Caffe."""
     if "bufferModel" in kwargs or (len(args) > 1 and not isinstance(args[1], str | os.PathLike)):
         given = dict(zip(("framework", "bufferModel", "bufferConfig"), args, strict=False)) | kwargs
-        is_caffe = given.get("framework", "").lower() == "caffe"
+        is_caffe = _core.prototxt_position("", "", given.get("framework", "")) is not None
         return (given.get("bufferConfig", b""), given["bufferModel"]) if is_caffe else None
     given = dict(zip(("model", "config", "framework"), args, strict=False)) | kwargs
     model, config = (os.fspath(given.get(name, "")) for name in ("model", "config"))
-    if model.endswith(".prototxt") or config.endswith(".caffemodel"):
-        return model, config
-    is_caffe = given.get("framework", "").lower() == "caffe"
-    if is_caffe or model.endswith(".caffemodel") or config.endswith(".prototxt"):
-        return config, model
-    return None
+    position = _core.prototxt_position(model, config, given.get("framework", ""))
+    if position is None:
+        return None
+    return (model, config) if position == 0 else (config, model)
 
 
 def readNet(*args: Any, **kwargs: Any) -> Any:
