@@ -39,3 +39,11 @@ foreach(target infer_objects infer infer_static)
   target_link_libraries(${target} PRIVATE
     protobuf::libprotobuf glog::glog fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS} ${iconv_library})
 endforeach()
+
+# For <infer/dnn.hpp>: libinfer.so without the need for C++20. A program brings its own OpenCV.
+add_library(infer_dnn INTERFACE)
+add_library(infer::infer_dnn ALIAS infer_dnn)
+target_link_libraries(infer_dnn INTERFACE $<LINK_ONLY:infer::infer>)
+target_include_directories(infer_dnn INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+install(TARGETS infer_dnn EXPORT infer_targets)
