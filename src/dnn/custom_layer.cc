@@ -24,8 +24,8 @@ std::optional<Number> NumberIn(const internal::ParamsField& field) {
   if (text == "true" || text == "false") return text == "true";
   if (text.starts_with('+')) text.remove_prefix(1);
   Number number{};
-  const char* end = text.data() + text.size();
-  const auto [rest, failure] = std::from_chars(text.data(), end, number);
+  const char* end = std::to_address(text.end());
+  const auto [rest, failure] = std::from_chars(std::to_address(text.begin()), end, number);
   const std::string_view suffix(rest, end);
   const bool whole = suffix.empty() || (std::is_floating_point_v<Number> && suffix == "f");
   return failure == std::errc() && whole ? std::optional(number) : std::nullopt;

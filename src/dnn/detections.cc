@@ -16,8 +16,8 @@ Array SortAndPadDetections(const Net& net, const format::LayerSpec& layer, const
   for (int i = 0; i + kDetectionColumns <= result.count(); i += kDetectionColumns) {
     if (values[i + 1] >= 0) rows.push_back(values + i);
   }
-  std::ranges::stable_sort(rows, {}, [](const float* row) {
-    return std::tuple(row[0], std::isnan(row[2]) ? INFINITY : -row[2]);
+  std::ranges::sort(rows, {}, [](const float* row) {
+    return std::tuple(row[0], std::isnan(row[2]) ? INFINITY : -row[2], row);
   });
   const std::int64_t most = layer.NewParams().block("detection_output_param").get("keep_top_k", -1);
   const int pictures = net.blob_by_name(layer.bottoms.at(0))->shape(0);

@@ -158,6 +158,7 @@ std::vector<std::vector<ArrayView>> NetCore::Forward(const std::vector<std::stri
   const internal::Stopwatch watch;
   const Graph& graph = state_->graph;
   std::vector<int> ids;
+  ids.reserve(layers.size());
   for (const std::string& name : layers)
     ids.push_back(name.empty() ? graph.last_id() : RequireLayer(name));
   if (ids.empty()) ids.push_back(graph.last_id());

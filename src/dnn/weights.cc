@@ -84,6 +84,8 @@ void Weights::ApplyEdit(std::size_t node, const Layer& layer) const {
       (given.empty() && !blobs.empty())) {
     std::vector<std::string> has;
     std::vector<std::string> needs;
+    has.reserve(given.size());
+    needs.reserve(blobs.size());
     for (const Array& array : given) has.push_back(ShapeAsTuple(array.shape));
     for (const Blob* blob : blobs) needs.push_back(ShapeAsTuple(blob->shape()));
     throw Error(fmt::format(R"(layer "{}" was given blobs of shapes [{}], but needs [{}])",

@@ -239,7 +239,7 @@ class DetectionModel : public Model {
   /// As in OpenCV, the suppression in a Caffe model is the DetectionOutput layer's alone.
   void detect(cv::InputArray frame, std::vector<int>& classIds, std::vector<float>& confidences,
               std::vector<cv::Rect>& boxes, float confThreshold = 0.5F, float nmsThreshold = 0.0F) {
-    if (Theirs* theirs = opencv<Theirs>())
+    if (auto* theirs = opencv<Theirs>())
       return theirs->detect(frame, classIds, confidences, boxes, confThreshold, nmsThreshold);
     const std::vector<cv::Mat> results = Predict(frame, dnn_detail::Needs::kDetections);
     std::vector<dnn_detail::ArrayView> views(results.size());

@@ -40,6 +40,7 @@ class OpenCvLayer final : public CustomLayer {
     std::vector<cv::Mat> in;
     std::vector<cv::Mat> tops;
     in.reserve(inputs.size());
+    tops.reserve(shapes_.size());
     for (const ArrayView& input : inputs) in.push_back(Wrap(input.shape, input.values));
     for (std::size_t i = 0; i < shapes_.size(); ++i)
       tops.push_back(i < outputs.size() ? Wrap(shapes_[i], outputs[i])
