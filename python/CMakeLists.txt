@@ -14,6 +14,13 @@ target_link_libraries(_core PRIVATE infer_static fmt::fmt ${INFER_EXIF_LIBRARY})
 target_link_options(_core PRIVATE
   LINKER:-soname,libinfer.so.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
+# In a wheel, the module also holds the `infer` program, which so needs no second copy of the engine.
+if(SKBUILD)
+  target_sources(_core PRIVATE command/entry.cc)
+  target_link_libraries(_core PRIVATE infer_commands)
+  install(FILES command/_infer_command.py DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+endif()
+
 set(modules)
 foreach(module infer_cuda infer_hdf5 infer_hdf5_reader)
   if(TARGET ${module})
