@@ -11,6 +11,12 @@ target_compile_options(infer_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=fals
 # libcudnn loads this one itself, but aborts if it is missing. As a dependency, that is an error.
 target_link_libraries(infer_cuda PRIVATE -Wl,--no-as-needed ${INFER_CUDNN_GRAPH_LIBRARY} -Wl,--as-needed)
 target_link_options(infer_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+# Where PyPI's packages put NVIDIA's libraries, seen from site-packages/infer. CUDA 12 has cuBLAS in
+# a folder of its own.
+if(SKBUILD)
+  set_property(TARGET infer_cuda PROPERTY INSTALL_RPATH "$ORIGIN/../nvidia/cudnn/lib"
+    "$ORIGIN/../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib" "$ORIGIN/../nvidia/cublas/lib")
+endif()
 install(TARGETS infer_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT cuda)
 
 # A parent project that links libinfer gets the module. Here it is a target of its own, so that a

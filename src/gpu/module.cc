@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+#include <system_error>
+
 #include "infer/version.hpp"
 #include "src/os/library.hpp"
 
@@ -15,15 +18,30 @@ std::string ModulePath() {
   return path != nullptr && *path != '\0' ? path : os::FindModule(kFileName);
 }
 
+bool IsInPythonPackage(std::filesystem::path module) {
+  std::error_code unknown;
+  return module.has_parent_path() &&
+         std::filesystem::exists(module.replace_filename("__init__.py"), unknown);
+}
+
+/// How to get the library that the module at `path` lacks.
+const char* HowToGetLibraries(const std::string& path, const std::string& error) {
+  if (!IsInPythonPackage(path))
+    return "Install CUDA's cuBLAS and cuDNN 9, or add their folder to LD_LIBRARY_PATH.";
+  // The extra is for CUDA 13, which only a module that was built from source may not match.
+  if (error.starts_with("libcublasLt.so.12"))
+    return "Install NVIDIA's libraries with `pip install nvidia-cudnn-cu12 nvidia-cublas-cu12`.";
+  return "Install NVIDIA's libraries with `pip install 'libinfer[cuda]'`, or add their folder to "
+         "LD_LIBRARY_PATH.";
+}
+
 }  // namespace
 
 std::string ExplainLoadFailure(const std::string& path, const std::string& error,
                                bool built_with_cuda) {
   if (!error.starts_with(path)) {
-    return fmt::format(
-        "{} needs a library that cannot be loaded ({}). Install CUDA's cuBLAS and cuDNN 9, or add "
-        "their folder to LD_LIBRARY_PATH.",
-        path, error);
+    return fmt::format("{} needs a library that cannot be loaded ({}). {}", path, error,
+                       HowToGetLibraries(path, error));
   }
   if (path != kFileName) return fmt::format("the CUDA module cannot be loaded ({}).", error);
   if (built_with_cuda) {

@@ -41,6 +41,12 @@ TEST_F(Diagnosis, TheModule) {
               HasSubstr("is not the CUDA module of infer"));
   EXPECT_THAT(gpu::ExplainLoadFailure("/lib/libinfer_cuda.so", "libcudnn.so.9: cannot open", true),
               AllOf(HasSubstr("libcudnn.so.9"), HasSubstr("LD_LIBRARY_PATH")));
+  const TempDir package;
+  const std::string module = package.Write("__init__.py", "").replace_filename("libinfer_cuda.so");
+  EXPECT_THAT(gpu::ExplainLoadFailure(module, "libcudnn_graph.so.9: cannot open", true),
+              HasSubstr("pip install 'libinfer[cuda]'"));
+  EXPECT_THAT(gpu::ExplainLoadFailure(module, "libcublasLt.so.12: cannot open", true),
+              HasSubstr("pip install nvidia-cudnn-cu12"));
   const std::string absent = "libinfer_cuda.so: cannot open";
   EXPECT_THAT(gpu::ExplainLoadFailure("libinfer_cuda.so", absent, true),
               HasSubstr("neither beside libinfer"));
