@@ -1,4 +1,4 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
@@ -6,10 +6,11 @@ find_package(nanobind CONFIG REQUIRED)
 # All of libinfer is linked in and exported. Under that library's name, the module also satisfies
 # the plug-ins that were linked to it.
 file(GLOB sources CONFIGURE_DEPENDS binding/*.cc)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources} $<TARGET_OBJECTS:infer_objects>
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS ${sources} $<TARGET_OBJECTS:infer_objects>
                     $<TARGET_OBJECTS:infer_plumbing> $<TARGET_OBJECTS:infer_vision_shared>)
-target_compile_options(nanobind-static PRIVATE -w)
-set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+get_target_property(nanobind_library _core LINK_LIBRARIES)  # Its name depends on the Python.
+target_compile_options(${nanobind_library} PRIVATE -w)
+set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(_core PRIVATE infer_static fmt::fmt ${INFER_EXIF_LIBRARY})
 target_link_options(_core PRIVATE
   LINKER:-soname,libinfer.so.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -16,9 +16,10 @@ USES = {
 BUNDLED = """
 import infer
 maps = {line.split()[-1] for line in open("/proc/self/maps")}
-for library in "libprotobuf", "libglog", "libfmt", "libhwy":
+assert any("libinfer.libs/libexif" in path for path in maps)
+for library in "libprotobuf", "libglog", "libfmt", "libhwy":  # A portable wheel has them linked in.
     found = [path for path in maps if library in path]
-    assert found and all("libinfer.libs" in path for path in found), (library, found)
+    assert all("libinfer.libs" in path for path in found), (library, found)
 """
 
 subprocess.run([sys.executable, "-c", BUNDLED], check=True)
