@@ -13,9 +13,9 @@ root=$PWD
 source tools/packages.sh
 source tools/venv.sh
 
-wheel_flags=()
+release=false
 if [[ ${1:-} == --portable ]]; then
-  wheel_flags=(--portable)
+  release=true
   shift
   source tools/wheel_toolchain.sh
 fi
@@ -26,7 +26,13 @@ if [[ ! ${INFER_BUILD:-} ]]; then
   tools/build.sh infer_tool classify detect
   export INFER_BUILD=$root/build
 fi
-tools/wheel.sh "${wheel_flags[@]}"
+# With that build's flags and its copy of nanobind, ccache has the objects already.
+as_built=$(sed -nE 's/^(INFER_WERROR|nanobind_DIR):/-D&/p' "$INFER_BUILD/CMakeCache.txt")
+if $release; then
+  tools/wheel.sh --portable
+else
+  CMAKE_ARGS=$as_built tools/wheel.sh
+fi
 version=$(echo dist/*.whl | cut -d- -f2)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -89,7 +95,7 @@ check_git() {
   "$1" -m venv "$2"
   # pip clones into a folder of its own, and ccache has to see through that.
   mkdir -p clones
-  TMPDIR=$scratch/clones CCACHE_BASEDIR=$scratch install "$2" "git+file://$root"
+  CMAKE_ARGS=$as_built TMPDIR=$scratch/clones CCACHE_BASEDIR=$scratch install "$2" "git+file://$root"
   check_installed "$2"
 }
 
@@ -123,7 +129,7 @@ check_cuda() {
 }
 
 tests=$root/tests/python
-if ((${#wheel_flags[@]} == 0)); then
+if ! $release; then
   check_wheel python3 from_wheel
   check_beside_others from_wheel
   check_lower_bounds from_wheel caffe,pictures "$tests"/test_{caffe,pictures}.py
