@@ -3,7 +3,7 @@ add_subdirectory(bench)
 add_compile_options(${light_optimization})
 
 # What the programs share. They reach a Net through the public API alone.
-add_library(infer_cli STATIC common/command_line.cc common/gpu.cc common/output.cc)
+add_library(infer_cli STATIC common/command_line.cc common/gpu.cc common/help.cc common/output.cc)
 target_link_libraries(infer_cli PUBLIC CLI11::CLI11 PRIVATE infer_plumbing glog::glog fmt::fmt)
 
 file(GLOB sources CONFIGURE_DEPENDS infer/*.cc)

@@ -81,23 +81,30 @@ void Declare(CLI::App& app, Command& command) {
   app.add_option("--top", command.top, "Print this many classes (default: 5)")
       ->type_name("K")
       ->check(positive);
-  app.add_flag("--softmax", arguments.given.softmax, "Turn the scores into probabilities");
+  app.add_flag("--softmax", arguments.given.softmax,
+               "Apply a softmax to turn the scores into probabilities");
   CLI::Option* list =
-      app.add_option("--list", command.list, "Print the accuracy on these 'path class' lines")
+      app.add_option(
+             "--list", command.list,
+             "Measure the accuracy on a list of pictures, with a path and a class on each line")
           ->type_name("FILE")
           ->check(infer::cli::NonEmpty)
           ->excludes("IMAGE", "--recursive");
-  app.add_option("--root", command.root, "Where the list's paths start (default: its folder)")
+  app.add_option("--root", command.root,
+                 "The folder that the list's paths are relative to (default: the list's own)")
       ->type_name("DIR")
       ->needs(list);
-  app.add_option("--output", command.output, "Write the blob, a row for each picture, and an index")
+  app.add_option("--output", command.output,
+                 "Save the blob's values, one row for each picture, and an index file that names "
+                 "the pictures")
       ->type_name("FILE.npy")
       ->check([](const std::string& file) -> std::string {
         return fs::path(file).extension() == ".npy" ? "" : "the name must end in .npy";
       })
       ->excludes("--json", "--top", "--calibrate");
   app.add_flag("--find-preprocessing", command.find_preprocessing,
-               "Try the usual settings on the list, and print the best")
+               "Try the common preprocessing settings on the pictures of -list, and print the most "
+               "accurate")
       ->needs(list)
       ->excludes("--output", "--calibrate", "--json", "--top", "--preset", "--mean", "--scale",
                  "--rgb", "--bgr", "--resize", "--stretch", "--letterbox", "--own-size",

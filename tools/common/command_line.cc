@@ -19,6 +19,7 @@
 #include "infer/version.hpp"
 #include "src/core/precision.hpp"
 #include "tools/common/gpu.hpp"
+#include "tools/common/help.hpp"
 #include "tools/common/number_list.hpp"
 #include "tools/common/output.hpp"
 
@@ -27,6 +28,9 @@ namespace {
 
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
+
+constexpr char kModelSection[] = "Building the network";
+constexpr char kDeviceSection[] = "Device and precision";
 
 bool IsLetter(char c) { return std::isalpha(static_cast<unsigned char>(c)) != 0; }
 
@@ -43,11 +47,7 @@ std::vector<std::string> ArgumentsForCli11(std::span<char*> words) {
 
 std::string WithSingleDashes(std::string text) {
   for (auto at = text.find("--"); at != std::string::npos; at = text.find("--", at + 1)) {
-    if (!IsLetter(text[at + 2])) continue;
-    text.erase(at, 1);
-    // Keep the help's second column where it was.
-    const auto gap = text.find("  ", at);
-    if (gap < text.find('\n', at)) text.insert(gap, 1, ' ');
+    if (IsLetter(text[at + 2])) text.erase(at, 1);
   }
   return text;
 }
@@ -86,13 +86,14 @@ GpuList ParseGpus(const std::string& text, bool several) {
 /// Answers -help and -version itself.
 int ParseAndRun(CLI::App& app, std::span<char*> words, const std::function<int()>& run) {
   try {
-    app.set_version_flag("--version", app.get_name() + " " + kVersion);
+    app.set_version_flag("--version", app.get_name() + " " + kVersion,
+                         "Print the version and exit");
     app.parse(ArgumentsForCli11(words));
   } catch (const CLI::CallForVersion& version) {
     std::cout << version.what() << '\n';
     return 0;
   } catch (const CLI::Success&) {
-    std::cout << WithSingleDashes(app.help());
+    std::cout << HelpText(app);
     return 0;
   }
   return run();
@@ -114,28 +115,35 @@ CLI::Option* AddGpuFlag(CLI::App& app, NetOptions& options, const std::string& h
 std::string NonEmpty(const std::string& text) { return text.empty() ? "the value is empty" : ""; }
 
 void AddShapeFlag(CLI::App& app, NetOptions& options) {
+  const HelpSection section(app, kModelSection);
   const auto take = [&options](const std::vector<std::string>& values) {
     for (const std::string& value : values) TakeShape(value, options);
   };
-  app.add_option_function<std::vector<std::string>>("--shape", take,
-                                                    "An input's shape, in place of the prototxt's")
+  app.add_option_function<std::vector<std::string>>(
+         "--shape", take, "Override the shape that the prototxt gives an input. Can be repeated")
       ->type_name("BLOB=N,C,H,W")
       ->allow_extra_args(false);
 }
 
 void AddModelFlags(CLI::App& app, NetOptions& options) {
-  app.add_option("--level", options.level, "For the prototxt's include and exclude rules")
+  const HelpSection section(app, kModelSection);
+  app.add_option("--level", options.level,
+                 "The level that the prototxt's include and exclude rules test")
       ->type_name("N");
-  app.add_option("--stage", options.stages, "Likewise")
+  app.add_option("--stage", options.stages,
+                 "The stages that the prototxt's include and exclude rules test")
       ->type_name("A,B")
       ->delimiter(',')
       ->allow_extra_args(false);
-  app.add_option("--until", options.until, "Build only the layers that these blobs need")
+  app.add_option("--until", options.until,
+                 "Build only the layers that are needed to compute these blobs")
       ->type_name("BLOB[,BLOB]")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(NonEmpty);
-  app.add_option("--fork", options.fork, "The fork of Caffe, if it changed a layer's meaning")
+  app.add_option(
+         "--fork", options.fork,
+         "The fork of Caffe that the model comes from, if that fork changed what a layer computes")
       ->type_name("NAME")
       ->check(NonEmpty);
   const auto check_phase = [](const std::string& phase) {
@@ -146,8 +154,8 @@ void AddModelFlags(CLI::App& app, NetOptions& options) {
   const auto load = [](const std::vector<std::string>& files) {
     std::ranges::for_each(files, LoadPlugin);
   };
-  app.add_option_function<std::vector<std::string>>("--plugin", load,
-                                                    "Load a library of further layers")
+  app.add_option_function<std::vector<std::string>>(
+         "--plugin", load, "Load a shared library that adds layer types. Can be repeated")
       ->type_name("FILE")
       ->allow_extra_args(false);
 }
@@ -156,12 +164,13 @@ CLI::Option* AddCalibrationFlag(CLI::App& app, NetOptions& options) {
   return app
       .add_option_function<std::string>(
           "--calibration", [&options](const std::string& file) { options.calibration = file; },
-          "For int8: the file that `infer calibrate` wrote")
+          "The calibration file that int8 needs, as written by `infer calibrate` or -calibrate")
       ->type_name("FILE")
       ->check(NonEmpty);
 }
 
 void AddPrecisionFlags(CLI::App& app, NetOptions& options, const CLI::Option* gpu) {
+  const HelpSection section(app, kDeviceSection);
   const auto set_precision = [&options, gpu](const std::string& name) {
     const std::optional<Precision> precision = internal::PrecisionNamed(name);
     if (!precision)
@@ -173,39 +182,46 @@ void AddPrecisionFlags(CLI::App& app, NetOptions& options, const CLI::Option* gp
       throw CLI::ValidationError("--precision", "int8 runs only on the CPU; on a GPU, try fp16");
     options.precision = *precision;
   };
-  CLI::Option* precision = app.add_option_function<std::string>(
-                                  "--precision", set_precision,
-                                  "fp32 (the default); int8 on the CPU; tf32 or fp16 on a GPU")
-                               ->type_name("P");
+  CLI::Option* precision =
+      app.add_option_function<std::string>(
+             "--precision", set_precision,
+             "Compute in fp32 (the default), in int8 on the CPU, or in tf32 or fp16 on a GPU")
+          ->type_name("P");
   AddCalibrationFlag(app, options)->needs(precision);
 }
 
 CLI::Option* AddMaxErrorFlag(CLI::App& app, double& max_error) {
   return app
       .add_option("--max-error", max_error,
-                  "Keep layers in fp32 until the relative error is this low (default: 0.05)")
+                  "When calibrating, keep enough layers in fp32 for the outputs' relative error to "
+                  "stay below this (default: 0.05)")
       ->type_name("E")
       ->check(CLI::Range(0.0, 1e30).description(""));
 }
 
 void AddThreadsFlag(CLI::App& app, NetOptions& options) {
-  app.add_option("--threads", options.threads, "CPU threads (default: one for each core)")
+  app.add_option("--threads", options.threads,
+                 "The number of CPU threads (default: one for each core)")
       ->type_name("N")
       ->check(CLI::Range(0, 1024).description(""));
 }
 
 void AddNetFlags(CLI::App& app, NetOptions& options, GpuList* several) {
+  const HelpSection section(app, kDeviceSection);
   CLI::Option* gpu = AddGpuFlag(
       app, options,
-      several != nullptr ? "Run on these GPUs, or say why not" : "Run on this GPU, or say why not",
+      several != nullptr ? "Run on these GPUs. If that is not possible, fail with the reason"
+                         : "Run on this GPU. If that is not possible, fail with the reason",
       several);
   AddPrecisionFlags(app, options, gpu);
   app.add_flag("--tune", options.tune,
-               "On a GPU: find the fastest methods, and keep them for later runs")
+               "Time the GPU's algorithms for each layer, and cache the fastest for later runs")
       ->needs(gpu);
   AddModelFlags(app, options);
   AddThreadsFlag(app, options);
-  app.add_flag("--reference", options.reference, "Run the plain layers: slow, for checking");
+  app.add_flag(
+      "--reference", options.reference,
+      "Run the slow reference implementation of each layer, with no fusion, to check a result");
 }
 
 int Main(CLI::App& app, int argc, char** argv, const std::function<int()>& run) {

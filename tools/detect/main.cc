@@ -30,9 +30,10 @@ void Declare(CLI::App& app, Command& command) {
   pictures::DeclareFitting(app, command.arguments);
   app.get_option("IMAGE")->required();
   pictures::AddNumberFlag(app, "--threshold", given.threshold, 0, 1,
-                          "The lowest score to show (default: 0.5)");
+                          "Report only detections with at least this score (default: 0.5)");
   pictures::AddNumberFlag(app, "--nms", given.nms_threshold, 0, 1,
-                          "Drop a box that overlaps a better one by more (default: 0.3)");
+                          "Non-maximum suppression: drop a box whose IoU with a higher-scoring box "
+                          "exceeds this (default: 0.3)");
   const auto set_anchors = [&given](const std::string& text) {
     given.anchors = infer::cli::ParseList<float>(text);
     if (given.anchors.empty() || given.anchors.size() % 2 != 0)
@@ -40,9 +41,10 @@ void Declare(CLI::App& app, Command& command) {
                                  "expected widths and heights with commas between them");
   };
   app.add_option_function<std::string>("--anchors", set_anchors,
-                                       "YOLO's anchors, as in its .cfg file")
+                                       "The anchors of a YOLO model, as listed in its .cfg file")
       ->type_name("W,H,...");
-  pictures::AddOutputFlag(app, "--draw", command.draw, "Write the picture with its boxes");
+  pictures::AddOutputFlag(app, "--draw", command.draw,
+                          "Save the picture with the boxes drawn on it");
   pictures::SetExamples(
       app,
       {"detect deploy.prototxt ssd.caffemodel street.jpg -preset mobilenet-ssd -draw boxes.png",

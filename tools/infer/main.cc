@@ -27,8 +27,9 @@ CLI::Option* AddModel(CLI::App& app, Flags& flags) {
         ->type_name("FILE")
         ->check(cli::NonEmpty);
   };
-  CLI::Option* model = add_file("--model", flags.model, "The prototxt");
-  add_file("--weights", flags.weights, "The caffemodel")->needs(model);
+  CLI::Option* model = add_file("--model", flags.model, "The network's .prototxt file");
+  add_file("--weights", flags.weights, "The trained weights, usually a .caffemodel file")
+      ->needs(model);
   return model;
 }
 
@@ -39,10 +40,14 @@ std::string NoPicture(const std::string& value) {
 }
 
 void AddRun(CLI::App& parent, Flags& flags) {
-  CLI::App& app = *parent.add_subcommand("run", "Run a network on .npy files");
+  CLI::App& app = *parent.add_subcommand("run", "Run a network on inputs from NumPy .npy files");
   AddModel(app, flags)->required();
-  AddBlobFiles(app, "--input", flags.inputs, "Fill an input, in the file's shape");
-  AddBlobFiles(app, "--output", flags.outputs, "Write any blob as float32, or all into a folder")
+  AddBlobFiles(
+      app, "--input", flags.inputs,
+      "Read an input from a .npy file, and reshape the network to fit it. Can be repeated");
+  AddBlobFiles(
+      app, "--output", flags.outputs,
+      "Write a blob to a .npy file as float32, or every blob into a folder. Can be repeated")
       ->required()
       ->check(NoPicture);
   cli::AddNetFlags(app, flags.net);
@@ -52,36 +57,40 @@ void AddRun(CLI::App& parent, Flags& flags) {
 }
 
 void AddTime(CLI::App& parent, Flags& flags) {
-  CLI::App& app = *parent.add_subcommand("time", "Time a network, by default ResNet-50");
+  CLI::App& app =
+      *parent.add_subcommand("time", "Time a network and its layers (by default ResNet-50)");
   AddModel(app, flags);
   cli::AddShapeFlag(app, flags.net);
-  app.add_option("--iterations", flags.iterations, "Timed Forwards (default: 50)")
+  app.add_option("--iterations", flags.iterations,
+                 "The number of forward passes to time (default: 50)")
       ->type_name("K")
       ->check(CLI::Range(1, 100'000'000).description(""));
-  app.add_flag("--json", flags.json, "Print one JSON object; for a list of GPUs, an array of them");
+  app.add_flag("--json", flags.json, "Print a JSON object, or an array of them for a list of GPUs");
   cli::AddNetFlags(app, flags.net, &flags.gpus);
   app.footer("Example:\n  infer time -model deploy.prototxt -shape data=8,3,224,224 -threads 4");
 }
 
 void AddInspect(CLI::App& parent, Flags& flags) {
-  CLI::App& app = *parent.add_subcommand("inspect", "Show a network's layers and its plan");
+  CLI::App& app = *parent.add_subcommand(
+      "inspect", "Show a network's layers and shapes, and how they will be fused");
   AddModel(app, flags)->required();
   cli::AddShapeFlag(app, flags.net);
   cli::AddModelFlags(app, flags.net);
   cli::AddPrecisionFlags(app, flags.net, nullptr);
-  app.add_flag("--dot", flags.dot, "Print the graph for Graphviz instead");
+  app.add_flag("--dot", flags.dot, "Print the graph in Graphviz's DOT language instead");
   app.footer("Example:\n  infer inspect -model deploy.prototxt -dot | dot -Tsvg > net.svg");
 }
 
 void AddExport(CLI::App& parent, Flags& flags) {
-  CLI::App& app = *parent.add_subcommand("export", "Write a network as an ONNX model");
+  CLI::App& app = *parent.add_subcommand("export", "Convert a network to an ONNX model");
   AddModel(app, flags)->required();
   app.add_option("--output", flags.output_file, "The file to write")
       ->type_name("FILE.onnx")
       ->required()
       ->check(cli::NonEmpty);
-  app.add_flag("--dynamic", flags.onnx.dynamic, "Leave the height and the width open");
-  app.add_flag("--fixed-batch", flags.onnx.fixed_batch, "Do not leave the batch size open");
+  app.add_flag("--dynamic", flags.onnx.dynamic, "Make the input's height and width dynamic");
+  app.add_flag("--fixed-batch", flags.onnx.fixed_batch,
+               "Fix the batch size, which is otherwise dynamic");
   cli::AddShapeFlag(app, flags.net);
   cli::AddModelFlags(app, flags.net);
   app.footer(
@@ -90,10 +99,11 @@ void AddExport(CLI::App& parent, Flags& flags) {
 
 void AddCalibrate(CLI::App& parent, Flags& flags) {
   CLI::App& app =
-      *parent.add_subcommand("calibrate", "Record the ranges that -precision int8 needs");
+      *parent.add_subcommand("calibrate", "Record the value ranges that -precision int8 needs");
   AddModel(app, flags)->required();
   AddBlobFiles(app, "--input", flags.inputs,
-               "Samples along the first axis; one for each run, or as -shape says")
+               "Sample inputs, stacked along the first axis. They are run one at a time, unless "
+               "-shape gives a batch size")
       ->required();
   app.add_option("--output", flags.output_file, "The calibration file to write")
       ->type_name("FILE")
@@ -110,23 +120,25 @@ void AddCalibrate(CLI::App& parent, Flags& flags) {
 
 void AddCompare(CLI::App& parent, Flags& flags) {
   CLI::App& app = *parent.add_subcommand(
-      "compare", "Run one input in two ways, and find the layer where they part");
+      "compare", "Run one input in two ways, and find the first layer that differs");
   AddModel(app, flags)->required();
   app.add_option("SIDE", flags.sides,
-                 "What is expected, then what is checked (default: plain plan; one alone is "
-                 "checked against plan). Each is plan, plain, "
-                 "gpu[:N], a precision such as int8, fp16 or gpu:1:fp16, or a folder of .npy files")
+                 "Two ways to run: first the trusted one, then the one to check (default: plain "
+                 "plan). A single one is checked against plan. Each is plain (the reference "
+                 "layers), plan (the optimized CPU code), gpu[:N], a precision such as int8, fp16 "
+                 "or gpu:1:fp16, or a folder of .npy files")
       ->type_name("")
       ->expected(0, 2)
       ->check(cli::NonEmpty);
   AddBlobFiles(app, "--input", flags.inputs,
-               "Fill an input (default: from a folder, or else seeded)");
-  app.add_option(
-         "--tolerance", flags.tolerance,
-         "Of a blob's largest magnitude (default: 1e-4; 2e-2 for tf32 and fp16; 0.2 for int8)")
+               "Read an input from a .npy file (default: from a SIDE that is a folder, or else "
+               "random numbers with a fixed seed)");
+  app.add_option("--tolerance", flags.tolerance,
+                 "The difference allowed, as a fraction of the blob's largest magnitude (default: "
+                 "1e-4, but 2e-2 for tf32 and fp16, and 0.2 for int8)")
       ->type_name("T")
       ->check(CLI::Range(0.0, 1e30).description(""));
-  app.add_flag("--json", flags.json, "Print one JSON object");
+  app.add_flag("--json", flags.json, "Print the result as a JSON object");
   cli::AddCalibrationFlag(app, flags.net);
   cli::AddShapeFlag(app, flags.net);
   cli::AddModelFlags(app, flags.net);
@@ -138,9 +150,10 @@ void AddCompare(CLI::App& parent, Flags& flags) {
 
 void AddDeviceQuery(CLI::App& parent, Flags& flags) {
   CLI::App& app =
-      *parent.add_subcommand("device_query", "List the GPUs, or say why there are none");
-  cli::AddGpuFlag(app, flags.net, "Also run a small net on this GPU, and compare it with the CPU");
-  app.add_flag("--json", flags.json, "Print one JSON object");
+      *parent.add_subcommand("device_query", "List the GPUs, or explain why none can be used");
+  cli::AddGpuFlag(app, flags.net,
+                  "Also run a small network on this GPU, and compare its result with the CPU's");
+  app.add_flag("--json", flags.json, "Print the result as a JSON object");
   app.footer("Example:\n  infer device_query -gpu 0");
 }
 
@@ -155,8 +168,10 @@ int Main(int argc, char** argv) {
   AddCompare(app, flags);
   AddDeviceQuery(app, flags);
   app.require_subcommand(0, 1);
+  for (CLI::App* command : app.get_subcommands({})) command->group("Commands");
   app.footer(
-      "For pictures and videos, there are the programs classify, detect, segment and transform.\n\n"
+      "To run a model on pictures or videos, use the programs classify, detect, segment and "
+      "transform.\n\n"
       "Examples:\n"
       "  infer inspect -model deploy.prototxt\n"
       "  infer time -model deploy.prototxt -gpu 0\n"

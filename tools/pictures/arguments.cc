@@ -13,12 +13,16 @@
 
 #include "src/format/text.hpp"
 #include "tools/common/command_line.hpp"
+#include "tools/common/help.hpp"
 #include "tools/common/number_list.hpp"
 
 namespace pictures {
 namespace {
 
+using infer::cli::HelpSection;
 using infer::vision::Overrides;
+
+constexpr char kPreprocessing[] = "Preprocessing";
 
 /// One number or `several`. Anything else is wrong usage.
 template <class T>
@@ -50,11 +54,12 @@ infer::Interpolation InterpolationNamed(const std::string& name) {
 }
 
 void DeclarePresets(CLI::App& app, Arguments& arguments) {
+  const HelpSection section(app, kPreprocessing);
   app.add_option("--preset", arguments.preset,
-                 "The settings of a family of models, or a file of them")
+                 "Use the settings for a family of models (listed below), or those in a file")
       ->type_name("NAME|FILE")
       ->check(infer::cli::NonEmpty);
-  AddText(app, "--print-preset", "NAME", "Print a preset as a file for editing, and exit",
+  AddText(app, "--print-preset", "NAME", "Print a preset's settings, to save and edit, and exit",
           [](const std::string& name) {
             std::string text = infer::PresetText(name);
             text.pop_back();  // Main prints it as it does the version, with a line break.
@@ -64,8 +69,10 @@ void DeclarePresets(CLI::App& app, Arguments& arguments) {
 }
 
 void DeclareValues(CLI::App& app, Overrides& given) {
+  const HelpSection section(app, kPreprocessing);
   AddText(app, "--mean", "FILE|B,G,R",
-          "Subtract a .binaryproto or .npy file's averages, or 1 or 3 numbers",
+          "Subtract this from each pixel: 1 or 3 numbers, or the channel averages of a "
+          ".binaryproto or .npy mean file",
           [&given](const std::string& text) {
             if (text.find_first_not_of("0123456789+-.,; ") == std::string::npos ||
                 !infer::cli::ParseList<float>(text).empty()) {
@@ -75,23 +82,27 @@ void DeclareValues(CLI::App& app, Overrides& given) {
             }
           });
   AddText(
-      app, "--scale", "S", "Then multiply by 1 or 3 numbers; pixels start as 0..255",
+      app, "--scale", "S",
+      "After subtracting the mean, multiply by 1 or 3 numbers. Pixels start in the range 0..255",
       [&given](const std::string& text) { given.scale = RequireList<float>("--scale", text, 3); });
   const auto add_order = [&](const char* flag, infer::ChannelOrder order, const char* help) {
     return app.add_flag_callback(flag, [&given, order] { given.channel_order = order; }, help);
   };
-  CLI::Option* rgb = add_order("--rgb", infer::ChannelOrder::kRgb,
-                               "The network takes R,G,B; so do -mean and -scale");
-  add_order("--bgr", infer::ChannelOrder::kBgr, "The network takes B,G,R (the default)")
+  CLI::Option* rgb =
+      add_order("--rgb", infer::ChannelOrder::kRgb,
+                "Feed the channels as R,G,B. -mean and -scale are then in that order too");
+  add_order("--bgr", infer::ChannelOrder::kBgr, "Feed the channels as B,G,R (the default)")
       ->excludes(rgb);
   AddText(app, "--interpolation", "METHOD",
-          "Resize by linear (the default), cubic, area or nearest",
+          "How to resize: linear (the default), cubic, area or nearest",
           [&given](const std::string& name) { given.interpolation = InterpolationNamed(name); });
 }
 
 void DeclareGeometry(CLI::App& app, Overrides& given) {
+  const HelpSection section(app, kPreprocessing);
   CLI::Option* resize = AddText(
-      app, "--resize", "N|H,W", "Scale to a shorter side or a size, then crop the centre",
+      app, "--resize", "N|H,W",
+      "Resize so that the shorter side is N, or to H,W, then crop the centre to the input's size",
       [&given](const std::string& text) {
         given.resize = RequireList<int>("--resize", text, 2);
         if (std::ranges::min(given.resize) < 1)
@@ -100,15 +111,16 @@ void DeclareGeometry(CLI::App& app, Overrides& given) {
   const auto add = [&](const char* flag, infer::Geometry geometry, const char* help) {
     return app.add_flag_callback(flag, [&given, geometry] { given.geometry = geometry; }, help);
   };
-  CLI::Option* stretch =
-      add("--stretch", infer::Geometry::kFill, "Stretch the picture over the input (the default)")
-          ->excludes(resize);
-  CLI::Option* letterbox =
-      add("--letterbox", infer::Geometry::kLetterbox, "Keep its proportions, and add grey borders")
-          ->excludes(resize, stretch);
+  CLI::Option* stretch = add("--stretch", infer::Geometry::kFill,
+                             "Stretch the picture to the input's size (the default)")
+                             ->excludes(resize);
+  CLI::Option* letterbox = add("--letterbox", infer::Geometry::kLetterbox,
+                               "Keep the picture's proportions, and pad it with grey")
+                               ->excludes(resize, stretch);
   add("--own-size", infer::Geometry::kOwnSize, "Reshape the network to each picture's size")
       ->excludes(stretch, letterbox);
-  app.add_option("--max-side", given.max_side, "At its own size: shrink to this longer side")
+  app.add_option("--max-side", given.max_side,
+                 "With -own-size, shrink a picture whose longer side exceeds N")
       ->type_name("N")
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""));
 }
@@ -116,21 +128,30 @@ void DeclareGeometry(CLI::App& app, Overrides& given) {
 }  // namespace
 
 void DeclareArguments(CLI::App& app, Arguments& arguments) {
-  app.add_option("MODEL", arguments.model, "The prototxt")->required()->type_name("");
-  app.add_option("WEIGHTS", arguments.weights, "The .caffemodel")->required()->type_name("");
-  app.add_option("IMAGE", arguments.sources, "Pictures, folders of them, or videos")->type_name("");
-  app.add_flag("--recursive", arguments.recursive, "Take the pictures in subfolders too");
+  app.add_option("MODEL", arguments.model, "The network's .prototxt file")
+      ->required()
+      ->type_name("");
+  app.add_option("WEIGHTS", arguments.weights, "The trained weights, usually a .caffemodel file")
+      ->required()
+      ->type_name("");
+  app.add_option("IMAGE", arguments.sources, "Pictures, folders of pictures, or videos")
+      ->type_name("");
+  app.add_flag("--recursive", arguments.recursive, "Include the pictures in subfolders");
   DeclarePresets(app, arguments);
   DeclareValues(app, arguments.given);
   infer::cli::AddShapeFlag(app, arguments.net);
-  app.add_flag("--no-sidecars", arguments.no_sidecars, "Ignore the files beside MODEL");
-  app.add_flag("--json", arguments.json, "Print JSON");
-  app.add_option("--blob", arguments.given.blob, "The blob to read (default: the output)")
+  app.add_flag("--no-sidecars", arguments.no_sidecars,
+               "Ignore the labels, mean and settings files in MODEL's folder");
+  app.add_flag("--json", arguments.json, "Print the results as JSON");
+  app.add_option("--blob", arguments.given.blob,
+                 "Take the result from this blob (default: the network's output)")
       ->type_name("NAME")
       ->check(infer::cli::NonEmpty);
   infer::cli::AddNetFlags(app, arguments.net, &arguments.gpus);
+  const HelpSection section(app, "Calibrating for int8");
   CLI::Option* calibrate = app.add_option("--calibrate", arguments.calibrate,
-                                          "Write the file that int8 needs, from these pictures")
+                                          "Run the pictures as samples, and write the calibration "
+                                          "file that -precision int8 needs")
                                ->type_name("FILE")
                                ->check(infer::cli::NonEmpty)
                                ->excludes("--gpu", "--precision", "--reference", "--json");
@@ -140,10 +161,13 @@ void DeclareArguments(CLI::App& app, Arguments& arguments) {
 void DeclareFitting(CLI::App& app, Arguments& arguments) {
   Overrides& given = arguments.given;
   DeclareGeometry(app, given);
-  AddText(app, "--labels", "FILE", "The classes' names: one a line, JSON or Python",
+  AddText(app, "--labels", "FILE",
+          "The class names: one on each line, or a JSON or Python list or dictionary",
           [&given](const std::string& file) { given.labels_file = file; })
       ->check(infer::cli::NonEmpty);
-  app.add_option("--encoding", given.encoding, "Of labels and lists, such as gbk (see iconv -l)")
+  app.add_option(
+         "--encoding", given.encoding,
+         "The text encoding of label and list files, such as gbk. `iconv -l` prints the names")
       ->type_name("NAME")
       ->check(infer::cli::NonEmpty)
       ->check(KnownEncoding);
@@ -154,7 +178,7 @@ void DeclareFitting(CLI::App& app, Arguments& arguments) {
 
 CLI::Option* AddOutputFlag(CLI::App& app, const std::string& flag, std::string& path,
                            const std::string& help) {
-  return app.add_option(flag, path, help + "; for several, a folder")
+  return app.add_option(flag, path, help + ". For several pictures, give a folder")
       ->type_name("FILE|DIR")
       ->check(infer::cli::NonEmpty)
       ->excludes("--calibrate");
@@ -173,7 +197,7 @@ void AddNumberFlag(CLI::App& app, const std::string& flag, std::optional<float>&
 
 void SetExamples(CLI::App& app, const std::vector<std::string>& examples) {
   app.footer(fmt::format(
-      "These files are used if they lie beside MODEL, unless a flag overrides them:\n"
+      "These files are used if they are in MODEL's folder, unless a flag overrides them:\n"
       "  labels.txt or synset_words.txt, mean.binaryproto or mean.npy, preprocess.prototxt\n\n"
       "Presets:\n  {}\n\nExamples:\n  {}",
       fmt::join(infer::PresetNames(), " "), fmt::join(examples, "\n  ")));

@@ -26,12 +26,13 @@ void Declare(CLI::App& app, Command& command) {
   pictures::DeclareArguments(app, command.arguments);
   pictures::DeclareFitting(app, command.arguments);
   app.get_option("IMAGE")->required();
-  pictures::AddNumberFlag(app, "--threshold", command.arguments.given.threshold, -1e30F, 1e30F,
-                          "For a mask: the lowest value of class 1 (default: 0.5)");
+  pictures::AddNumberFlag(
+      app, "--threshold", command.arguments.given.threshold, -1e30F, 1e30F,
+      "If the output has one channel, pixels from this value up are class 1 (default: 0.5)");
   pictures::AddOutputFlag(app, "--output", command.output,
-                          "Write each pixel's class, as a grey PNG");
+                          "Save a greyscale PNG whose pixel values are the classes");
   pictures::AddOutputFlag(app, "--draw", command.draw,
-                          "Write the picture with its classes in colour");
+                          "Save the picture with the classes overlaid in colour");
   pictures::SetExamples(
       app, {"segment deploy.prototxt fcn.caffemodel street.jpg -mean 104,117,123 -draw overlay.png",
             "segment deploy.prototxt fcn.caffemodel photos/ -own-size -output maps/ -json"});

@@ -25,11 +25,15 @@ void Declare(CLI::App& app, Command& command) {
   infer::vision::Overrides& given = command.arguments.given;
   pictures::DeclareArguments(app, command.arguments);
   app.get_option("IMAGE")->required();
-  pictures::AddOutputFlag(app, "--output", command.output, "Write the result here");
+  pictures::AddOutputFlag(app, "--output", command.output, "Save the resulting picture here");
   pictures::AddNumberFlag(app, "--upscale", given.upscale, 0, 64,
-                          "Enlarge first, so that the result is this many times as wide");
-  app.add_flag("--grey", given.grey, "For a network of one channel: do not put the colours back");
-  app.add_option("--tile", given.tile, "Run in tiles of this side, or with 0 all at once")
+                          "Enlarge the picture before the network runs, so that the result is X "
+                          "times as wide as the original");
+  app.add_flag(
+      "--grey", given.grey,
+      "If the network has one channel, save its grey output without restoring the colours");
+  app.add_option("--tile", given.tile,
+                 "Process the picture in tiles of N by N pixels, or whole if N is 0")
       ->type_name("N")
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""));
   pictures::SetExamples(
