@@ -6,7 +6,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
-name=${1:?which fuzzer? One of: array caffemodel lines net picture prototxt}
+name=${1:?which fuzzer? One of: array caffemodel calibration lines net picture prototxt settings}
 
 install_build_packages
 install_sanitizer_packages

@@ -12,6 +12,7 @@
 #include "infer/params.hpp"
 #include "src/core/errors.hpp"
 #include "src/format/file.hpp"
+#include "src/format/prototxt.hpp"
 
 namespace infer::format {
 namespace {
@@ -39,16 +40,6 @@ internal::ChannelRanges ReadRanges(const Params& top) {
   if (!std::ranges::equal(ranges.low, ranges.high, std::less_equal<>()))
     top.Fail("low", "a channel's low is above its high");
   return ranges;
-}
-
-/// Names are bytes, so all but plain ASCII is escaped.
-std::string Quoted(std::string_view name) {
-  std::string text;
-  for (const unsigned char byte : name) {
-    const bool plain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
-    text += plain ? fmt::format("{:c}", static_cast<char>(byte)) : fmt::format("\\{:03o}", byte);
-  }
-  return '"' + text + '"';
 }
 
 }  // namespace

@@ -192,4 +192,13 @@ std::shared_ptr<ParamsBlock> ParsePrototxt(std::string_view bytes, const std::st
   });
 }
 
+std::string Quoted(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    const bool plain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+    text += plain ? fmt::format("{:c}", static_cast<char>(byte)) : fmt::format("\\{:03o}", byte);
+  }
+  return '"' + text + '"';
+}
+
 }  // namespace infer::format

@@ -59,4 +59,7 @@ namespace infer::format {
 std::shared_ptr<internal::ParamsBlock> ParsePrototxt(std::string_view bytes,
                                                      const std::string& origin);
 
+/// A string literal that ParsePrototxt reads back as these bytes. All but plain ASCII is escaped.
+std::string Quoted(std::string_view bytes);
+
 }  // namespace infer::format

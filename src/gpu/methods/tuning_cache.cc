@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdlib>
-#include <iomanip>
 #include <sstream>
 #include <system_error>
 #include <thread>
@@ -13,6 +12,7 @@
 #include "infer/error.hpp"
 #include "infer/io.hpp"
 #include "infer/params.hpp"
+#include "src/format/prototxt.hpp"
 #include "src/os/descriptor.hpp"
 #include "src/os/draft_file.hpp"
 #include "src/os/library.hpp"
@@ -61,12 +61,14 @@ std::string Format(const Cards& cards) {
   text.imbue(std::locale::classic());
   text << kHeading << "version: " << kVersion << '\n';
   for (const auto& [card, winners] : cards) {
-    text << "card {\n  name: " << std::quoted(card) << '\n';
+    text << "card {\n  name: " << format::Quoted(card) << '\n';
     for (const auto& [geometry, sizes] : winners) {
       for (const auto& [size, winner] : sizes) {
-        text << "  winner { problem: " << std::quoted(geometry) << " size: " << std::quoted(size)
-             << " pixels: " << winner.pixels << " method: " << std::quoted(winner.method.family);
-        if (!winner.method.member.empty()) text << " plan: " << std::quoted(winner.method.member);
+        text << "  winner { problem: " << format::Quoted(geometry)
+             << " size: " << format::Quoted(size) << " pixels: " << winner.pixels
+             << " method: " << format::Quoted(winner.method.family);
+        if (!winner.method.member.empty())
+          text << " plan: " << format::Quoted(winner.method.member);
         text << " }\n";
       }
     }

@@ -15,11 +15,15 @@ struct MethodName {
 
   /// "cuDNN fused (engine 34 2=1)".
   std::string Text() const { return member.empty() ? family : family + " (" + member + ")"; }
+
+  bool operator==(const MethodName&) const = default;
 };
 
 struct Winner {
   MethodName method;
   int pixels = 0;
+
+  bool operator==(const Winner&) const = default;
 };
 
 /// By the geometry and then the size of a Problem.
