@@ -51,6 +51,17 @@ std::filesystem::path AsFile(std::string_view bytes) {
   return "/proc/self/fd/" + std::to_string(file);
 }
 
+const std::filesystem::path& ScratchFolder() {
+  static std::filesystem::path folder = [] {
+    std::string name = std::filesystem::temp_directory_path() / "infer_fuzz_XXXXXX";
+    Require(mkdtemp(name.data()) != nullptr, "cannot make a scratch folder");
+    return name;
+  }();
+  [[maybe_unused]] static const int registered =
+      std::atexit([] { std::filesystem::remove_all(folder); });
+  return folder;
+}
+
 }  // namespace infer::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

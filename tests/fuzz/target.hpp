@@ -23,4 +23,7 @@ std::optional<std::string> Refusal(const std::function<void()>& action);
 /// A file with these bytes, until the next call.
 std::filesystem::path AsFile(std::string_view bytes);
 
+/// A folder of this process's own, for what needs a real path. It is removed at exit.
+const std::filesystem::path& ScratchFolder();
+
 }  // namespace infer::fuzz
