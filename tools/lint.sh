@@ -6,10 +6,11 @@ cd "$(dirname "$0")/.."
 source tools/packages.sh
 
 install_build_packages
-install_packages clang-format-22 clang-tidy-22 clang-tools-22 shellcheck git
+install_packages clang-format-22 clang-tidy-22 clang-tools-22 shellcheck git protobuf-compiler libboost-dev
 source tools/venv.sh
 # Only for its compile commands. Checking each file alone also shows that INFER_UNITY=OFF works.
 cmake -B build-lint -G Ninja -DINFER_UNITY=OFF -DINFER_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" >/dev/null
+cmake --build build-lint --target tests/package/caffe.pb.h >/dev/null # A test includes it.
 
 sources() { git ls-files --cached --others --exclude-standard -z -- "$@"; }
 sources '*.cc' '*.hpp' '*.c' '*.h' '*.cu' | xargs -0 clang-format-22 --dry-run --Werror
