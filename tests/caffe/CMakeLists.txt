@@ -12,6 +12,7 @@ if(NOT INFER_VISION)
   return()
 endif()
 target_sources(caffe_test PRIVATE memory_data_test.cc)
+set_source_files_properties(memory_data_test.cc PROPERTIES COMPILE_DEFINITIONS USE_OPENCV)
 target_link_libraries(caffe_test PRIVATE opencv_core)
 
 # The example is compiled here with this project's warnings and without Boost, and by the test as a

@@ -1,4 +1,3 @@
-#define USE_OPENCV
 #include <caffe/caffe.hpp>
 
 #include "tests/support/files.hpp"
