@@ -186,6 +186,13 @@ TEST_F(Tool, AnEmptyValueDoesNotPassForNoFlag) {
   EXPECT_EQ(Infer("time -model m -weights ''"), 2);
 }
 
+TEST_F(Tool, HelpIsWrappedAndHasHeadings) {
+  EXPECT_EQ(Infer("compare -help"), 0);
+  EXPECT_THAT(out(), ContainsRegex("\n  -model FILE +The .* \\(required\\)\n"));
+  EXPECT_THAT(out(), HasSubstr("\n\nBuilding the network:\n  -shape "));
+  EXPECT_THAT(out(), Not(ContainsRegex("[^\n]{101}|\n\n\n|--")));
+}
+
 TEST_F(Tool, EachCommandsHelpHasAnExample) {
   for (const std::string command : {"", "run", "time", "inspect", "device_query"}) {
     EXPECT_EQ(Infer(command + " --help"), 0);

@@ -61,7 +61,11 @@ std::string HelpText(CLI::App& app) {
   const auto formatter = std::make_shared<Formatter>();
   app.formatter(formatter);
   for (CLI::App* command : app.get_subcommands()) command->formatter(formatter);
-  return app.help();
+  std::string text = app.help();
+  // CLI11 puts two blank lines between groups.
+  for (auto at = text.find("\n\n\n"); at != std::string::npos; at = text.find("\n\n\n", at))
+    text.erase(at, 1);
+  return text;
 }
 
 }  // namespace infer::cli
