@@ -145,7 +145,9 @@ done
 check_old_system wheel3.10
 check_cuda wheel3.10
 check_beside_others wheel3.13
-check_lower_bounds wheel3.10 caffe,cuda,pictures,ray "$tests" --ignore "$tests/test_onnx.py"
+# Left out are the tests that need tools/requirements.txt, and those that run OpenCV's own engine.
+check_lower_bounds wheel3.10 caffe,cuda,pictures,ray "$tests" --ignore "$tests/test_onnx.py" \
+  --ignore-glob '*/test_manual*' -k 'not ([opencv or opencvs_model_classes)'
 env -u LD_LIBRARY_PATH oldest/bin/python "$tests/installed_cuda.py"
 for python in 3.10 3.13; do
   check_git "$portable/python$python/bin/python" "git$python"

@@ -64,7 +64,8 @@ def test_a_fed_array_replaces_a_placeholder(dims, weights):
 def test_two_meanings_give_a_warning_unless_the_fork_is_named():
     with pytest.warns(UserWarning, match="-fork hed"):
         assert_array_equal(infer.Net(CROPPED).forward(X)["y"], X)
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
         assert_array_equal(infer.Net(CROPPED, fork="hed").forward(X)["y"].ravel(), [2, 3, 3])
 
 
