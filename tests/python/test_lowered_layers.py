@@ -103,7 +103,10 @@ X = noise(1, 1, 2, 4)
         (lambda o, x: o.tanh(o.softplus(x)), np.tanh(np.log1p(np.exp(X)))),
         (lambda o, x: o.threshold(o.power(x, 2), 1), X**2 > 1),
         (lambda o, x: o.softmax(x, -1), np.exp(X) / np.exp(X).sum(-1, keepdims=True)),
-        (lambda o, x: o.permute(x, (0, 1, 3, 2)).reshaped(x.shape), X.swapaxes(2, 3).reshape(X.shape)),
+        (
+            lambda o, x: o.permute(x, (0, 1, 3, 2)).reshaped(x.shape),
+            X.swapaxes(2, 3).reshape(X.shape),
+        ),
         (lambda o, x: o.concat([o.slice(x, 3, 1, 4), o.slice(x, 3, 0, 1)], 3), np.roll(X, -1, 3)),
         (lambda o, x: o.convolution(x, [[[[0, 2, 0]]]], [1], pad=(0, 1)), 2 * X + 1),
         (lambda o, x: o.max_pool(x, (3, 1), pad=(1, 0)), X.max(2, keepdims=True).repeat(2, 2)),
