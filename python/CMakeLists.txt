@@ -1,6 +1,10 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
-                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+                OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET RESULT_VARIABLE failed)
+if(failed)
+  message(FATAL_ERROR "INFER_PYTHON needs nanobind, which ${Python_EXECUTABLE} lacks. Install it with "
+                      "pip, or choose another interpreter with -DPython_EXECUTABLE=PATH.")
+endif()
 find_package(nanobind CONFIG REQUIRED)
 
 # All of libinfer is linked in and exported. Under that library's name, the module also satisfies

@@ -39,7 +39,8 @@ std::optional<Quantization> QuantizationFor(const NetOptions& options, const Eng
   if (options.reference) throw Error("int8 was requested, but the reference layers are only fp32");
   if (options.calibration.empty()) {
     throw Error(
-        "int8 needs -calibration FILE (NetOptions::calibration), which `infer calibrate` makes");
+        "int8 needs -calibration FILE (NetOptions::calibration), which a run with -calibrate FILE "
+        "writes from pictures, and `infer calibrate` from .npy files");
   }
   if (original != nullptr && original->runner.quantization())
     return Quantization(original->runner.quantization()->calibration(), Int8Layers());

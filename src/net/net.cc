@@ -1,6 +1,7 @@
 #include "infer/net.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -36,10 +37,13 @@ Net WithWeights(format::Model model, const std::filesystem::path& weights,
   return internal::NewNet(std::move(model), options, &file);
 }
 
+/// `advice` is given if none of `names` is close to `name`.
 [[noreturn]] void FailUnknown(const internal::Engine& engine, std::string_view kind,
-                              std::string_view name, const std::vector<std::string>& names) {
+                              std::string_view name, const std::vector<std::string>& names,
+                              const std::string& advice = {}) {
+  const std::string hint = internal::DidYouMean(name, names);
   throw Error(fmt::format(R"({} has no {} "{}"{})", engine.model->origin, kind, name,
-                          internal::DidYouMean(name, names)));
+                          hint.empty() ? advice : hint));
 }
 
 const internal::Node& NodeAt(const internal::Engine& engine, std::size_t layer) {
@@ -175,7 +179,10 @@ bool Net::has_blob(std::string_view name) const {
 }
 
 Blob* Net::blob_by_name(std::string_view name) const {
-  if (!has_blob(name)) FailUnknown(*engine_, "blob", name, blob_names());
+  if (!has_blob(name)) {
+    FailUnknown(*engine_, "blob", name, blob_names(),
+                fmt::format(R"(; its outputs are "{}")", fmt::join(output_names(), R"(", ")")));
+  }
   return &engine_->wiring.first_by_name.find(name)->second->blob;
 }
 

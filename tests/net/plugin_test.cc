@@ -124,7 +124,7 @@ TEST_F(Plugin, ItsExceptionsBecomeErrorsThatSayWhere) {
             R"(<prototxt>:2: layer "y" (Counting): x is negative)");
   EXPECT_THAT(
       ErrorOfLoading(Input("x", {1}) + Op("Counting", "x", "y", "counting_param { fro: 1 }")),
-      HasSubstr(R"(did you mean "from"?)"));
+      HasSubstr(R"(unknown field "fro"; did you mean "from"? (the plug-in does not read it))"));
 }
 
 TEST_F(Plugin, IsRefusedByNameIfItIsForAnotherReleaseOrIsNone) {

@@ -109,10 +109,8 @@ TEST(Refusal, OffersTheMostThatCanRun) {
   const std::string text = kX + Doubled("x", "a") + Doubled("a", "b") + Doubled("a", "c") +
                            Op("Unheard", "b", "z") + Doubled("z", "y");
   const UnsupportedLayersError refusal = RefusalOf(text);
-  EXPECT_THAT(
-      refusal.what(),
-      EndsWith(
-          "4 of the 6 layers can run without those: set NetOptions::until, or add -until b,c"));
+  EXPECT_THAT(refusal.what(), EndsWith("4 of the 6 layers can run without those: set the option "
+                                       "`until` in C++ or Python, or add -until b,c"));
   EXPECT_FALSE(refusal.only_losses());
   EXPECT_THAT(NewNet(text, {.until = refusal.until()}).output_names(), ElementsAre("b", "c"));
 }

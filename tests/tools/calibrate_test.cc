@@ -45,6 +45,9 @@ TEST_F(Calibrate, WritesAFileThatEachCommandTakes) {
   EXPECT_THAT(out(), HasSubstr(" in int8, "));
   EXPECT_EQ(Infer("inspect", int8), 0) << err();
   EXPECT_EQ(Infer("compare", "int8 -calibration c -input x.npy"), 0) << out() << err();
+  EXPECT_THAT(err(), Not(HasSubstr("random")));
+  Infer("compare", "int8 -calibration c");
+  EXPECT_THAT(err(), HasSubstr("overstate its error"));
 
   WriteWeights(11);
   EXPECT_EQ(Infer("run", int8 + "-input x.npy -output y.npy"), 1);

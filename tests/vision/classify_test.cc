@@ -45,8 +45,9 @@ TEST_F(Classify, CalibratesFromPicturesAndThenRunsInInt8) {
   const Outcome made = Run({sneaker_, bag_, "-calibrate", file});
   EXPECT_EQ(made.status, 0) << made.err;
   EXPECT_THAT(made.out, Mentions("layers in int8", "error of \"prob\""));
-  EXPECT_THAT(Run({sneaker_, "-precision", "int8", "-calibration", file, "-top", "1"}).out,
-              HasSubstr("Sneaker"));
+  const Outcome run = Run({sneaker_, "-precision", "int8", "-calibration", file, "-top", "1"});
+  EXPECT_THAT(run.out, HasSubstr("Sneaker"));
+  EXPECT_THAT(run.err, HasSubstr("on CPU, in int8\n"));
 
   const std::string picture = scratch_.Write("a.png", "kept");
   ExpectRefusal({"-calibrate", picture, bag_}, 1, Mentions("not the picture", picture));

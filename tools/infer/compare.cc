@@ -49,6 +49,11 @@ void FillInputs(Net& net, const std::vector<std::string>& unfilled, const Sides&
   if (unfilled.empty() || std::ranges::all_of(sides, &Side::is_folder)) return;
   if (folder == sides.end() && unfilled.size() == net.input_names().size()) {
     cli::Say("infer", "no -input, so using seeded random ones");
+    if (std::ranges::count(sides, "int8", &Side::name) > 0) {
+      cli::Say("infer",
+               "warning: random inputs are unlike those that int8 was calibrated on, so they "
+               "overstate its error");
+    }
     return SeedInputs(net, 0, 1);
   }
   const std::vector<Result> results = ResultsOf(net);

@@ -12,6 +12,7 @@
 
 #include "infer/calibrator.hpp"
 #include "infer/error.hpp"
+#include "src/core/precision.hpp"
 #include "tools/common/gpu.hpp"
 #include "tools/common/output.hpp"
 #include "tools/pictures/loader.hpp"
@@ -92,6 +93,9 @@ Program::Program(std::string name, Arguments arguments, const MakeModel& make)
     add_model(std::move(other));
     description += ", " + device.name();
   }
+  if (const infer::Precision precision = arguments_.net.precision;
+      precision != infer::Precision::kFp32)
+    description += fmt::format(", in {}", infer::internal::PrecisionName(precision));
   infer::cli::Say(name_, description);
   for (const std::string& warning : model().warnings()) Warn(warning);
   cv::setNumThreads(0);  // Whole pictures are decoded side by side instead.

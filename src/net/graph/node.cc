@@ -10,6 +10,8 @@
 #include "src/core/errors.hpp"
 #include "src/core/layer_state.hpp"
 #include "src/core/shape.hpp"
+#include "src/format/prototxt.hpp"
+#include "src/net/graph/registry.hpp"
 
 namespace infer::internal {
 namespace {
@@ -20,6 +22,13 @@ void CheckCount(std::string_view what, std::size_t count, int least, int most) {
                               : most == Arity::kAny ? fmt::format("{} or more", least)
                                                     : fmt::format("{} to {}", least, most);
   throw Error(fmt::format(R"(it takes {} "{}", but has {})", allowed, what, count));
+}
+
+/// Here the fault may be the plug-in's as well as the prototxt's.
+void RejectFieldsThatPluginLeft(const Params& params) {
+  const std::vector<UnreadField> unread = UnreadFields(BlockOf(params));
+  if (unread.empty()) return;
+  throw LocatedError(unread[0].Location(), unread[0].Cause() + " (the plug-in does not read it)");
 }
 
 }  // namespace
@@ -56,6 +65,7 @@ Node::Node(int index, const format::LayerSpec& spec, const LayerFactory& factory
     ShapeStandIns();
     layer_->SetUp(bottom_blobs_);
     format::IgnoreHarmlessFields(params);
+    if (!IsBuiltin(factory)) RejectFieldsThatPluginLeft(params);
     params.RejectUnread();
   });
   Reshape();

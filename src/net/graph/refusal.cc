@@ -61,8 +61,9 @@ class Complaints {
       lines.push_back(fmt::format("and {} more faults", kinds_.size() - lines.size()));
     if (types_.empty()) return lines;
     lines.insert(lines.begin(),
-                 fmt::format("{}: unknown layer type{} {}. A plug-in can add a type.", origin,
-                             types_.size() > 1 ? "s" : "", fmt::join(types_, ", ")));
+                 fmt::format("{}: unknown layer type{} {}. To add a type, write a plug-in "
+                             "(docs/plugins.md) and load it with -plugin or LoadPlugin.",
+                             origin, types_.size() > 1 ? "s" : "", fmt::join(types_, ", ")));
     return lines;
   }
 
@@ -157,10 +158,11 @@ std::vector<std::string> Offer(const Model& model, const Reach& reach,
   std::vector<std::string> until = LastBlobs(model, reach);
   const std::vector<bool> needed = NeededLayers(model, until);
   if (until.empty() || !std::ranges::equal(needed, reach.layers, std::less_equal<>())) return {};
-  lines.push_back(fmt::format(
-      "{} of the {} layers can run without those: set NetOptions::until, or add -until {}",
-      std::ranges::count(needed, true), needed.size(),
-      ShellWord(fmt::format("{}", fmt::join(until, ",")))));
+  lines.push_back(
+      fmt::format("{} of the {} layers can run without those: set the option `until` in C++ or "
+                  "Python, or add -until {}",
+                  std::ranges::count(needed, true), needed.size(),
+                  ShellWord(fmt::format("{}", fmt::join(until, ",")))));
   return until;
 }
 

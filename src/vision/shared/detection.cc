@@ -198,8 +198,7 @@ std::string ObjectDetection::Describe() const {
   const BoxDecoder::Form& form = decoder->form();
   std::string text = runner.recipe().Describe();
   if (form.suppressed) return text;
-  return fmt::format("{}, boxes from {}, suppressed above an overlap of {:g}", text, form.name,
-                     nms_threshold);
+  return fmt::format("{}, boxes from {}, NMS threshold {:g}", text, form.name, nms_threshold);
 }
 
 }  // namespace infer::vision
