@@ -14,6 +14,7 @@ class HelpSection {
   }
   HelpSection(const HelpSection&) = delete;
   HelpSection& operator=(const HelpSection&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): CLI11 has accepted this heading before.
   ~HelpSection() { defaults_.group(outer_heading_); }
 
  private:
