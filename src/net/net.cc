@@ -1,7 +1,6 @@
 #include "infer/net.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -181,7 +180,7 @@ bool Net::has_blob(std::string_view name) const {
 Blob* Net::blob_by_name(std::string_view name) const {
   if (!has_blob(name)) {
     FailUnknown(*engine_, "blob", name, blob_names(),
-                fmt::format(R"(; its outputs are "{}")", fmt::join(output_names(), R"(", ")")));
+                "; its outputs are " + internal::QuotedList(output_names()));
   }
   return &engine_->wiring.first_by_name.find(name)->second->blob;
 }
