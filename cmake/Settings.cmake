@@ -40,8 +40,8 @@ if(INFER_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
-# For code that runs once for a model or a program, and so is not worth the time that -O3 takes to
-# compile. Loops over weights are still vectorized.
+# For code that loads and compiles models, or only dispatches work to the kernels, and so is not
+# worth the time that -O3 takes to compile. Its loops over weights are still vectorized.
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   set(light_optimization -O1 -ftree-vectorize)
 endif()

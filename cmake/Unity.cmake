@@ -1,6 +1,6 @@
 # The unity build: the sources that a target has in one folder, such as src/net with its subfolders,
 # are compiled as one file. Most of a source's time goes into the same headers and templates as its
-# neighbours', so this saves more than half of a build. In return, a name in an anonymous namespace
+# neighbours', and this does that work once. In return, a name in an anonymous namespace
 # has to be unique in its folder.
 #
 # A source with a UNITY_GROUP joins that group instead. Only sources with the same COMPILE_OPTIONS
