@@ -40,10 +40,14 @@ if(INFER_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
-# For code that loads and compiles models, or only dispatches work to the kernels, and so is not
-# worth the time that -O3 takes to compile. Its loops over weights are still vectorized.
+# Only the CPU back end is worth the time that -O3 takes to compile. Other code takes one of these.
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  # Loops over data outside the kernels: the plain layers, and the work on pictures and results.
+  set(medium_optimization -O2 -ftree-vectorize)
+  # Loading and compiling models, and dispatching work. Loops over weights are still vectorized.
   set(light_optimization -O1 -ftree-vectorize)
+  # Command lines and reports, which are mostly templates of CLI11 and nlohmann-json.
+  set(least_optimization -Og)
 endif()
 
 # Public headers are "infer/net.hpp"; all others go by their path, as "src/plan/graph.hpp".

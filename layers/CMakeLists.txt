@@ -10,3 +10,5 @@ configure_file(register_all.cc.in register_all.cc @ONLY)
 
 file(GLOB helpers CONFIGURE_DEPENDS common/*.cc)
 target_sources(infer_objects PRIVATE ${sources} ${helpers} ${CMAKE_CURRENT_BINARY_DIR}/register_all.cc)
+set_source_files_properties(${sources} ${helpers} TARGET_DIRECTORY infer_objects
+  PROPERTIES UNITY_GROUP layers COMPILE_OPTIONS "${medium_optimization}")

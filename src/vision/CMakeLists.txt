@@ -2,6 +2,7 @@ infer_add_libraries(infer_vision)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 target_sources(infer_vision_objects PRIVATE ${sources})
+target_compile_options(infer_vision_objects PRIVATE ${medium_optimization})
 
 foreach(target infer_vision_objects infer_vision infer_vision_static)
   target_link_libraries(${target} PUBLIC opencv_core

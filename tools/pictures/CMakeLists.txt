@@ -1,4 +1,4 @@
-add_compile_options(${light_optimization})
+add_compile_options(${least_optimization})
 
 # What classify, detect, segment and transform share.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)

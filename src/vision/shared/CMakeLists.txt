@@ -1,6 +1,7 @@
 # The part of libinfer_vision that needs no OpenCV. The Python module has it linked in as well.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(infer_vision_shared OBJECT ${sources})
+target_compile_options(infer_vision_shared PRIVATE ${medium_optimization})
 target_link_libraries(infer_vision_shared PRIVATE fmt::fmt)
 
 # The files of presets/, as C++ literals.
