@@ -17,7 +17,7 @@ struct Prefetcher {
   std::ptrdiff_t step;
 };
 
-inline constexpr int kDepthUnroll = 4;
+inline constexpr int kDepthUnroll = kLanes > 1 ? 4 : 1;
 
 /// Calls `body(vector, column, lanes)` for each of the kVectors that hold a job's columns.
 template <int kVectors, class Body>

@@ -24,11 +24,19 @@ struct WholeVector {
   static HWY_INLINE void Store(Vector v, float* to) { hn::StoreU(v, kTag, to); }
 };
 
+// Few layers have channels that four does not divide, so inlining their code only slows the build.
+#undef INFER_INLINE_IF_WIDE
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+#define INFER_INLINE_IF_WIDE HWY_INLINE
+#else
+#define INFER_INLINE_IF_WIDE HWY_NOINLINE
+#endif
+
 /// Loads and stores the first `count` lanes, which are fewer than all. The rest load as zero.
 struct PartialVector {
   int count;
 
-  HWY_INLINE Vector Load(const float* from) const {
+  INFER_INLINE_IF_WIDE Vector Load(const float* from) const {
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
     return hn::MaskedLoad(hn::FirstN(kTag, count), kTag, from);
 #else
@@ -38,7 +46,7 @@ struct PartialVector {
 #endif
   }
 
-  HWY_INLINE void Store([[maybe_unused]] Vector v, [[maybe_unused]] float* to) const {
+  INFER_INLINE_IF_WIDE void Store([[maybe_unused]] Vector v, [[maybe_unused]] float* to) const {
 #if HWY_TARGET == HWY_AVX3
     hn::BlendedStore(v, hn::FirstN(kTag, count), kTag, to);
 #elif HWY_TARGET != HWY_SCALAR
@@ -66,7 +74,7 @@ template <class Body>
 HWY_INLINE void ForEachVector(int channels, const Body& body) {
   int channel = 0;
   for (; channel <= channels - kLanes; channel += kLanes) body(channel, WholeVector{});
-  if (channel < channels) body(channel, PartialVector{channels - channel});
+  if (kLanes > 1 && channel < channels) body(channel, PartialVector{channels - channel});
 }
 
 /// Kahan's compensated sum, in each lane. A plain sum of floats drifts by a percent over a million
