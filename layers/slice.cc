@@ -1,4 +1,4 @@
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>
@@ -6,6 +6,7 @@
 #include "layers/common/axis_split.hpp"
 #include "layers/common/builtin.hpp"
 #include "layers/common/fields.hpp"
+#include "src/core/joined.hpp"
 
 namespace infer::layers::slice {
 namespace {
@@ -70,7 +71,7 @@ class Slice final : public Lowered {
         edges.back() > length) {
       throw Error(
           fmt::format("slice_point {} must rise from above 0 to at most {}, axis {}'s length",
-                      fmt::join(points_, ", "), length, axis_));
+                      internal::Joined(points_), length, axis_));
     }
     edges.push_back(length);
     return edges;

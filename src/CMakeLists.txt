@@ -5,11 +5,12 @@ file(GLOB sources CONFIGURE_DEPENDS os/*.cc core/*.cc format/*.cc plan/*.cc cpu/
 
 # General helpers for text, files and modules. libinfer.so does not export them, so libinfer_vision
 # and the programs link a copy in.
-set(plumbing core/errors.cc core/printable.cc core/shape.cc format/text.cc format/text_file.cc
-  format/wrong_file.cc os/draft_file.cc os/library.cc)
+set(plumbing core/errors.cc core/joined.cc core/printable.cc core/shape.cc format/text.cc
+  format/text_file.cc format/wrong_file.cc os/draft_file.cc os/library.cc)
 list(TRANSFORM plumbing PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_library(infer_plumbing OBJECT ${plumbing})
 set_source_files_properties(${plumbing} PROPERTIES UNITY_GROUP plumbing)
+target_compile_options(infer_plumbing PRIVATE ${medium_optimization})
 target_compile_definitions(infer_plumbing PRIVATE INFER_BIN_TO_LIB="${bin_to_lib}")
 target_link_libraries(infer_plumbing PUBLIC fmt::fmt ${CMAKE_DL_LIBS} ${iconv_library})
 
@@ -18,8 +19,15 @@ target_sources(infer_objects PRIVATE ${sources})
 target_sources(infer PRIVATE $<TARGET_OBJECTS:infer_plumbing>)
 target_sources(infer_static PRIVATE $<TARGET_OBJECTS:infer_plumbing>)
 
-list(FILTER sources INCLUDE REGEX "/src/(dnn|format|gpu|net|onnx|plan)/")
-set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS ${light_optimization})
+# Compiles the sources of `folders`, a regular expression, as one unity file with these options.
+function(compile_together folders options)
+  list(FILTER sources INCLUDE REGEX "/src/(${folders})/")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folders} COMPILE_OPTIONS "${options}")
+endfunction()
+compile_together("core|os" "${medium_optimization}")
+foreach(folders format "gpu|onnx|plan" "dnn|net")
+  compile_together(${folders} "${light_optimization}")
+endforeach()
 
 # Highway includes these again for each instruction set.
 set_source_files_properties(cpu/kernels.cc cpu/int8/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

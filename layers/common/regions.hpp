@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +10,7 @@
 #include "layers/common/axis_split.hpp"
 #include "layers/common/boxes.hpp"
 #include "layers/common/builtin.hpp"
+#include "src/core/joined.hpp"
 #include "src/gpu/layer_queue.hpp"
 
 namespace infer::layers {
@@ -47,7 +48,7 @@ class RegionPooling : public Builtin {
   static Region ReadRegion(Bottoms bottom, int index) {
     const auto row = bottom[1]->cpu_span().subspan(kRow * index, kRow);
     if (!std::ranges::all_of(row, [](float value) { return std::isfinite(value); })) {
-      throw Error(fmt::format("region {} is not finite: {}", index, fmt::join(row, ", ")));
+      throw Error(fmt::format("region {} is not finite: {}", index, internal::Joined(row)));
     }
     const double picture = std::trunc(row[0]);
     if (picture < 0 || picture >= bottom[0]->num()) {

@@ -1,9 +1,9 @@
 #include "src/core/shape.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "infer/error.hpp"
+#include "src/core/joined.hpp"
 #include "src/core/limits.hpp"
 
 namespace infer::internal {
@@ -40,7 +40,7 @@ int CheckedLength(std::int64_t length) {
 }
 
 std::string Dimensions(std::span<const int> shape) {
-  return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x"));
+  return shape.empty() ? "scalar" : Joined(shape, "x");
 }
 
 }  // namespace infer::internal

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "src/core/errors.hpp"
+#include "src/core/joined.hpp"
 #include "src/core/shape.hpp"
 #include "src/core/storage.hpp"
 #include "src/format/blob_proto.hpp"
@@ -19,7 +20,7 @@ namespace {
 
 /// As NumPy writes a shape: "(2, 3)" or "(3,)".
 std::string ShapeAsTuple(const Shape& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  return fmt::format("({}{})", internal::Joined(shape), shape.size() == 1 ? "," : "");
 }
 
 }  // namespace

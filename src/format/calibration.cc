@@ -1,7 +1,6 @@
 #include "src/format/calibration.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -11,6 +10,7 @@
 
 #include "infer/params.hpp"
 #include "src/core/errors.hpp"
+#include "src/core/joined.hpp"
 #include "src/format/file.hpp"
 #include "src/format/prototxt.hpp"
 
@@ -88,8 +88,8 @@ std::string FormatCalibration(const Calibration& calibration, std::string_view c
     if (layer.fp32) text += " fp32: true";
     for (const auto& [index, ranges] : layer.tops) {
       fmt::format_to(out, "\n  top {{ index: {}\n    low: [{}]\n    high: [{}]\n    mean: [{}] }}",
-                     index, fmt::join(ranges->low, ", "), fmt::join(ranges->high, ", "),
-                     fmt::join(ranges->mean, ", "));
+                     index, internal::Joined(ranges->low), internal::Joined(ranges->high),
+                     internal::Joined(ranges->mean));
     }
     text += " }\n";
   }

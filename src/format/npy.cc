@@ -2,7 +2,6 @@
 // dict, and the raw values.
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -15,6 +14,7 @@
 #include "infer/io.hpp"
 #include "src/core/errors.hpp"
 #include "src/core/half.hpp"
+#include "src/core/joined.hpp"
 #include "src/core/shape.hpp"
 #include "src/format/file.hpp"
 #include "src/format/npy_header.hpp"
@@ -147,8 +147,8 @@ void WriteNpy(const std::filesystem::path& file, const Blob& blob) {
   // A Blob that was never shaped has no axes and no values; to NumPy, no axes mean one value.
   const Shape shape = values.empty() && blob.num_axes() == 0 ? Shape{0} : blob.shape();
   os::DraftFile draft(file);
-  draft.Write(
-      format::NpyHeader(fmt::format("{}{}", fmt::join(shape, ", "), shape.size() == 1 ? "," : "")));
+  draft.Write(format::NpyHeader(
+      fmt::format("{}{}", internal::Joined(shape), shape.size() == 1 ? "," : "")));
   draft.Write({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
   draft.Publish();
 }

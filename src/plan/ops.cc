@@ -3,12 +3,12 @@
 #include "infer/ops.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
+#include "src/core/joined.hpp"
 #include "src/core/shape.hpp"
 #include "src/plan/builder.hpp"
 
@@ -202,7 +202,7 @@ Tensor Ops::Permute(const Tensor& x, const Shape& order) {
   for (int& axis : given) axis = AxisOf("Permute", x, axis);
   Require(std::ranges::is_permutation(given, axes),
           "Permute: the order ({}) does not name each axis of shape {} once",
-          fmt::join(order, ", "), Dimensions(x.shape()));
+          internal::Joined(order), Dimensions(x.shape()));
   return Builder::Of(*this).Reorder(x, given);
 }
 

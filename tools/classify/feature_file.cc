@@ -1,11 +1,11 @@
 #include "tools/classify/feature_file.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <span>
 
 #include "infer/error.hpp"
+#include "src/core/joined.hpp"
 #include "src/format/npy_header.hpp"
 
 namespace classify {
@@ -20,9 +20,9 @@ void FeatureFile::Add(const std::string& picture, const infer::Features& row) {
   }
   if (row.shape != row_shape_) {
     throw infer::Error(fmt::format(
-        "{}: the blob has the shape {}, but had {} for the pictures before; one array cannot hold "
-        "both",
-        picture, row.shape, row_shape_));
+        "{}: the blob has the shape [{}], but had [{}] for the pictures before; one array cannot "
+        "hold both",
+        picture, infer::internal::Joined(row.shape), infer::internal::Joined(row_shape_)));
   }
   const std::span values(row.values);
   array_.Write({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
@@ -36,13 +36,15 @@ std::string FeatureFile::Publish() {
   array_.Sync();
   index_.Publish();
   array_.Publish();
-  return fmt::format("wrote {} rows of shape {} to {}, and their names to {}", rows_, row_shape_,
-                     array_name_.string(), index_name_.string());
+  return fmt::format("wrote {} rows of shape [{}] to {}, and their names to {}", rows_,
+                     infer::internal::Joined(row_shape_), array_name_.string(),
+                     index_name_.string());
 }
 
 std::string FeatureFile::Header() const {
   // The number of rows is padded, so that the last header fits exactly where the first was.
-  return infer::format::NpyHeader(fmt::format("{:20}, {}", rows_, fmt::join(row_shape_, ", ")));
+  return infer::format::NpyHeader(
+      fmt::format("{:20}, {}", rows_, infer::internal::Joined(row_shape_)));
 }
 
 }  // namespace classify

@@ -13,6 +13,7 @@
 
 #include "infer/classifier.hpp"
 #include "infer/error.hpp"
+#include "src/core/joined.hpp"
 #include "tools/common/output.hpp"
 
 namespace classify {
@@ -160,7 +161,8 @@ std::vector<std::string> FieldsOf(const Preprocessing& settings) {
   std::vector<std::string> fields;
   const auto add = [&](const char* name, const auto& values) {
     if (values.size() == 1) fields.push_back(fmt::format("{}: {}", name, values[0]));
-    if (values.size() > 1) fields.push_back(fmt::format("{}: [{}]", name, fmt::join(values, ", ")));
+    if (values.size() > 1)
+      fields.push_back(fmt::format("{}: [{}]", name, infer::internal::Joined(values)));
   };
   if (settings.channel_order == infer::ChannelOrder::kRgb)
     fields.emplace_back("channel_order: RGB");

@@ -1,12 +1,12 @@
 #include "src/net/graph/declared_shapes.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>
 
 #include "src/core/errors.hpp"
+#include "src/core/joined.hpp"
 #include "src/core/printable.hpp"
 
 namespace infer::internal {
@@ -52,7 +52,7 @@ void BlameInputShapes(const format::Model& model, const std::map<std::string, Sh
     throw UnsizedInputError(
         Printable(fmt::format(R"({0}; if the shape {1} of "{2}" is a placeholder, give the real )"
                               "one with -shape {2}=N,C,H,W, or in NetOptions::input_shapes",
-                              error.what(), fmt::join(shape, "x"), input)),
+                              error.what(), internal::Joined(shape, "x"), input)),
         input);
   }
   for (const auto& [layer, input, shape] : declared) {
@@ -60,7 +60,7 @@ void BlameInputShapes(const format::Model& model, const std::map<std::string, Sh
     if (other == given.end() || other->second == shape || IsPlaceholder(shape)) continue;
     throw Error(Printable(
         fmt::format(R"({}; "{}" was given the shape {}, where the prototxt has {})", error.what(),
-                    input, fmt::join(other->second, "x"), fmt::join(shape, "x"))));
+                    input, internal::Joined(other->second, "x"), internal::Joined(shape, "x"))));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "src/core/joined.hpp"
 #include "src/vision/shared/net_form.hpp"
 
 namespace infer::vision {
@@ -66,7 +67,7 @@ std::string NamesWithShapes(const Net& net, const std::vector<std::string>& blob
   parts.reserve(blobs.size());
   for (const std::string& name : blobs)
     parts.push_back(
-        fmt::format("\"{}\" ({})", name, fmt::join(net.blob_by_name(name)->shape(), "x")));
+        fmt::format("\"{}\" ({})", name, internal::Joined(net.blob_by_name(name)->shape(), "x")));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include "src/core/joined.hpp"
 #include "src/vision/shared/mean_file.hpp"
 #include "src/vision/shared/net_form.hpp"
 
@@ -30,7 +31,7 @@ std::vector<float> ForEachChannel(std::vector<float> values, float fallback, int
         values.size(), channels, channels));
   }
   if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
-    throw Error(fmt::format("{} must be finite, but is {}", what, fmt::join(values, ", ")));
+    throw Error(fmt::format("{} must be finite, but is {}", what, internal::Joined(values)));
   }
   const float shared = values.empty() ? fallback : values[0];
   values.resize(static_cast<std::size_t>(channels), shared);
@@ -83,7 +84,7 @@ void CheckResize(const Recipe& recipe) {
   const std::vector<int>& resize = recipe.settings.resize;
   if (resize.empty()) return;
   const auto fail = [&](const std::string& cause) {
-    throw Error(fmt::format("resize {} {}", fmt::join(resize, ","), cause));
+    throw Error(fmt::format("resize {} {}", internal::Joined(resize, ","), cause));
   };
   if (resize.size() > 2) fail("is neither a shorter side nor a height and a width");
   if (std::ranges::min(resize) < 1) fail("has a side of less than 1");
@@ -160,7 +161,7 @@ std::string DescribeGeometry(const Recipe& recipe) {
   const std::string size = recipe.size.Text();
   std::string resize =
       fmt::format("{} to {} ({})", settings.resize.size() == 1 ? "shorter side" : "stretch",
-                  fmt::join(settings.resize, "x"), method);
+                  internal::Joined(settings.resize, "x"), method);
   if (settings.geometry == Geometry::kLetterbox)
     return fmt::format("letterbox in {} ({})", size, method);
   if (settings.geometry == Geometry::kFill) {
@@ -200,7 +201,7 @@ Recipe Recipe::For(const Net& net, Preprocessing given) {
   if (!settings.mean_file.empty()) {
     if (!settings.mean.empty()) {
       throw Error(fmt::format("there are two means, {} and the values {}; remove one",
-                              settings.mean_file.string(), fmt::join(settings.mean, ", ")));
+                              settings.mean_file.string(), internal::Joined(settings.mean)));
     }
     mean = ReadMeanPicture(settings.mean_file, input);
     for (const std::vector<float>& plane : mean.planes) {
