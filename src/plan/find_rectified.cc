@@ -16,6 +16,15 @@ bool ZeroesNegatives(const Call& call) try {
   return false;  // It may well refuse values that its layer never meets.
 }
 
+/// Whether each result is zero wherever a window of one channel is, as between Xception's ReLUs and
+/// its 1x1 convolutions.
+bool IsDepthwiseWithoutBias(const Graph& graph, const Op& op) {
+  const auto* convolution = op.as<Convolution>();
+  return convolution != nullptr && op.inputs.size() == 1 &&
+         convolution->groups == graph.values[op.inputs[0]].c &&
+         std::ranges::all_of(convolution->bias, [](float bias) { return bias == 0; });
+}
+
 }  // namespace
 
 std::vector<bool> FindRectified(const Graph& graph) {
@@ -28,7 +37,8 @@ std::vector<bool> FindRectified(const Graph& graph) {
           op.activation.kind == Activation::Kind::kThreshold;
     } else if (const auto* call = std::get_if<Call>(&op.primitive)) {
       rectified[op.output] = ZeroesNegatives(*call);
-    } else if (!op.is<Convolution, Int8Convolution, Affine, Softmax>()) {
+    } else if (!op.is<Convolution, Int8Convolution, Affine, Softmax>() ||
+               IsDepthwiseWithoutBias(graph, op)) {
       rectified[op.output] =
           std::ranges::any_of(op.inputs, [&](ValueId input) { return rectified[input]; });
     }
