@@ -6,6 +6,8 @@
 #include <bit>
 #include <optional>
 
+#include "src/cpu/zeros.hpp"
+
 namespace infer::cpu {
 namespace {
 
@@ -98,7 +100,7 @@ Estimate ChooseProduct(const plan::Convolution& convolution, const plan::Extent&
   const double vectors = WeightVectors(convolution, in, out, kernels);
   const double taps = 1.0 * y.kernel * x.kernel;
   const double stores = outputs % kernels.lanes != 0 ? convolution.groups * kStoreCycles : 0;
-  const double share = rectified && SuitsSparseProduct(depth, outputs, kernels)
+  const double share = rectified && SuitsSkippingZeros(depth, outputs, kernels)
                            ? std::min(1.0, kNonzeros / kernels.sparse.break_even)
                            : 1;
   Estimate best{{Kind::kDirect},
@@ -157,12 +159,6 @@ bool GainsFromInt8(const plan::Convolution& convolution, const plan::Extent& in,
                          RoundUp(depth, 4) / depth;
   return kMargin * Overlapped(out.pixels() * vectors / speed, vectors * machine.kernels.lanes / 4) <
          floats;
-}
-
-bool SuitsSparseProduct(int depth, int outputs, const Kernels& kernels) {
-  constexpr int kLeastDepth = 16;
-  return depth >= kLeastDepth &&
-         CeilDiv(outputs, kernels.lanes) >= kernels.sparse.min_panels * kernels.panel_vectors;
 }
 
 std::vector<ConvolutionMethod> ChooseMethods(const plan::Graph& graph,

@@ -20,9 +20,6 @@ std::vector<ConvolutionMethod> ChooseMethods(const plan::Graph& graph,
 bool GainsFromInt8(const plan::Convolution& convolution, const plan::Extent& in,
                    const plan::Extent& out, const Machine& machine);
 
-/// Whether it can pay to look for zeros in a rectified input of this many channels in a group.
-bool SuitsSparseProduct(int depth, int outputs, const Kernels& kernels);
-
 // These make a RowStep.
 std::unique_ptr<Step> MakeInt8Depthwise(const Task& task);
 std::unique_ptr<Step> MakeDirectConvolution(const Task& task);

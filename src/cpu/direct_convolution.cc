@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdint>
 #include <vector>
 
 #include "src/core/allocate.hpp"
@@ -7,6 +6,7 @@
 #include "src/cpu/filters.hpp"
 #include "src/cpu/row_step.hpp"
 #include "src/cpu/window_table.hpp"
+#include "src/cpu/zeros.hpp"
 
 namespace infer::cpu {
 namespace {
@@ -21,8 +21,9 @@ bool IsLarge(const Task& task) {
 }
 
 /// Convolution as a matrix product whose left side is never built. The output's pixels are cut into
-/// *blocks*, and its channels into *strips* of panels. Where a block's input has many zeros, a
-/// strip takes the sparse product; otherwise each of its panels takes the dense one.
+/// *blocks*, and its channels into *strips* of panels. Where a block's input has many scattered
+/// zeros, a strip takes the sparse product. Otherwise each of its panels takes the dense one, which
+/// may pass over the zeros that adjacent pixels share.
 class DirectConvolution final : public RowStep {
  public:
   explicit DirectConvolution(const Task& task)
@@ -32,7 +33,7 @@ class DirectConvolution final : public RowStep {
         panels_(filters_.CutIntoPanels()),
         rows_(static_cast<std::size_t>(filters_.depth()) * filters_.taps()),
         sparse_(task.rectified &&
-                SuitsSparseProduct(filters_.depth(), out().c / groups(), kernels())) {
+                SuitsSkippingZeros(filters_.depth(), out().c / groups(), kernels())) {
     CutIntoBlocks();
     CutIntoStrips();
   }
@@ -101,30 +102,28 @@ class DirectConvolution final : public RowStep {
   }
 
  private:
-  /// Starts a thread's scratch memory, and says what the table and the masks there are for.
+  /// Starts a thread's scratch memory, and says what the table and the zeros there are for.
   struct Known {
     int first_pixel = -1;
     int first_input = -1;
-    bool sparse = false;
+    Zeros zeros{};
   };
 
   static constexpr std::size_t kKnownFloats = 32;
+  static_assert(sizeof(Known) <= kKnownFloats * sizeof(float));
 
   static void Forget(float* scratch) { new (scratch) Known; }
 
   int groups() const { return task().as<plan::Convolution>().groups; }
 
-  std::size_t MaskFloats(int pixels) const {
-    const std::size_t slabs = CeilDiv(filters_.depth(), kernels().sparse.slab_depth);
-    return RoundUp<std::size_t>(2 * slabs * filters_.taps() * pixels, 32);
+  std::size_t BlockFloats(int pixels) const {
+    const Inputs shape = table_.Filled(pixels, nullptr);
+    return kKnownFloats + table_.scratch_size(pixels) +
+           (sparse_ ? Zeros::ScratchSize(pixels, shape.taps, shape.depth, kernels()) : 0);
   }
 
-  std::size_t BlockFloats(int pixels) const {
-    const std::size_t dense = kKnownFloats + table_.scratch_size(pixels);
-    if (!sparse_) return dense;
-    const std::size_t strip = static_cast<std::size_t>(kernels().sparse.max_panels) *
-                              kernels().panel_vectors * kernels().lanes;
-    return dense + MaskFloats(pixels) + RoundUp<std::size_t>(strip * pixels, 32);
+  bool HasBestWidth(const Panel& panel) const {
+    return panel.width == kernels().panel_vectors * kernels().lanes;
   }
 
   void RunBlock(Range pixels, Range strips, const Lines& from, const Sink& to,
@@ -135,32 +134,36 @@ class DirectConvolution final : public RowStep {
       table_.Fill(from, pixels, scratch);
       known = {.first_pixel = pixels.begin};
     }
-    Inputs inputs = table_.Filled(pixels.size(), scratch);
-    scratch += table_.scratch_size(pixels.size());
-    auto* masks = reinterpret_cast<std::uint64_t*>(scratch);
+    Product job{.in = table_.Filled(pixels.size(), scratch),
+                .weights = nullptr,
+                .columns = 0,
+                .scale = nullptr,
+                .sink = to};
+    const auto aim_at = [&](const Panel& first, const Panel& last) {
+      job.weights = filters_.packed() + first.offset * rows_;
+      job.columns = last.first_output + last.columns - first.first_output;
+      job.scale = filters_.unfolded_scale(first.first_output);
+      job.sink = to.From(0, first.first_output);
+    };
 
+    const Zeros& zeros = known.zeros;
     for (const Range strip : std::span(strips_).subspan(strips.begin, strips.size())) {
-      const Panel& first = panels_[strip.begin];
-      inputs.shift = first.first_input;
-      const auto product = [&](const Panel& start, const Panel& last) {
-        return Product{.in = inputs,
-                       .weights = filters_.packed() + start.offset * rows_,
-                       .columns = last.first_output + last.columns - start.first_output,
-                       .scale = filters_.unfolded_scale(start.first_output),
-                       .sink = to.From(0, start.first_output)};
-      };
-      const bool may_skip = strip.size() > 1 && finite_;
-      if (may_skip && known.first_input != first.first_input) {
-        known.first_input = first.first_input;
-        known.sparse = kernels().sparse.find_nonzeros(inputs, masks);
+      const auto panels = std::span(panels_).subspan(strip.begin, strip.size());
+      job.in.shift = panels.front().first_input;
+      if (sparse_ && finite_ && known.first_input != job.in.shift) {
+        known.first_input = panels.front().first_input;
+        known.zeros = Zeros::Find(job.in, kernels(), scratch + table_.scratch_size(pixels.size()));
       }
-      if (may_skip && known.sparse) {
-        kernels().sparse.product(product(first, panels_[strip.end - 1]), masks,
-                                 scratch + MaskFloats(pixels.size()));
+      if (zeros.masks != nullptr && panels.size() > 1) {
+        aim_at(panels.front(), panels.back());
+        kernels().sparse.product(job, zeros.masks, zeros.partial);
         continue;
       }
-      for (int i = strip.begin; i < strip.end; ++i)
-        kernels().product(product(panels_[i], panels_[i]));
+      for (const Panel& panel : panels) {
+        aim_at(panel, panel);
+        job.rows = HasBestWidth(panel) ? zeros.rows : RowLists{};
+        kernels().product(job);
+      }
     }
   }
 
@@ -209,10 +212,9 @@ class DirectConvolution final : public RowStep {
   void CutIntoStrips() {
     const SparseKernels& sparse = kernels().sparse;
     const int in_group = static_cast<int>(panels_.size()) / groups();
-    const auto has_best_width = [&](const Panel& panel) {
-      return panel.width == kernels().panel_vectors * kernels().lanes;
-    };
-    const int regular = std::ranges::count_if(std::span(panels_).first(in_group), has_best_width);
+    const int regular =
+        std::ranges::count_if(std::span(panels_).first(in_group),
+                              [&](const Panel& panel) { return HasBestWidth(panel); });
     int count = CeilDiv(regular, sparse.max_panels);
     if (by_chunk_) count = RoundUp(count, threads());
     count = sparse_ ? std::min(count, regular / sparse.min_panels) : 0;

@@ -7,6 +7,8 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <functional>
 #include <limits>
 #include <numbers>
 #include <type_traits>
@@ -41,6 +43,8 @@
 #include "src/cpu/kernels/vector_product-inl.hpp"
 #include "src/cpu/kernels/winograd-inl.hpp"
 
+#include "src/cpu/kernels/row_lists-inl.hpp"
+
 namespace infer::cpu::HWY_NAMESPACE {
 
 constexpr Kernels kKernels = {
@@ -48,8 +52,8 @@ constexpr Kernels kKernels = {
     .panel_vectors = kPanelVectors,
     .max_panel_vectors = kMaxPanelVectors,
     .product = MultiplyPanel,
-    .sparse = {kSlabDepth, kMinStripPanels, kMaxStripPanels, kSparseBelow, FindNonzeros,
-               MultiplyStrip},
+    .sparse = {kSlabDepth, kMinStripPanels, kMaxStripPanels, kSparseBelow, ListRows,
+               TilePixels(kPanelVectors), FindNonzeros, MultiplyStrip},
     .vector_product = VectorProduct,
     .scale_rows = ScaleRows,
     .depthwise = Depthwise,

@@ -61,6 +61,16 @@ struct Inputs {
   int depth;
 };
 
+/// The rows of a panel that a product needs, as `SparseKernels::list_rows` writes them: for each
+/// tile and each of its taps, a count and then so many indices below `depth`, in rising order.
+struct RowLists {
+  static constexpr int kMostDepth = 0xFFFF;  // Beyond it the entries are meaningless.
+  static constexpr int kSlack = 8;           // So many entries may be written after the last.
+
+  const std::uint16_t* entries = nullptr;  // Null stands for all rows.
+  float share = 1;                         // Of all rows. It only sets the pace of prefetching.
+};
+
 /// Some pixels times one panel of weights, or times a strip of adjacent panels. What follows the
 /// weights in memory is prefetched.
 struct Product {
@@ -69,6 +79,7 @@ struct Product {
   int columns;
   const float* scale;  // If it is not null, multiplies each column's sum before the bias is added.
   Sink sink;
+  RowLists rows{};  // Only for a single panel that is `Kernels::panel_vectors` wide.
 };
 
 /// One pixel times a matrix.
@@ -83,17 +94,28 @@ struct VectorProductJob {
   Sink sink;
 };
 
-/// The product that skips the inputs that are zero. If all weights are finite, it gives the same
-/// bits as the dense one.
+/// The shares of a product's rows whose input is not zero.
+struct Density {
+  float of_tiles;   // In at least one pixel of a tile.
+  float of_pixels;  // In a single pixel; estimated from the first of each tile.
+};
+
+/// The two ways to skip inputs that are zero: lists of rows for the dense product's tiles, and a
+/// product that takes one pixel at a time. If all weights are finite, both give the same bits as
+/// the dense product.
 struct SparseKernels {
   int slab_depth;
   int min_panels;  // In a strip. Each is `Kernels::panel_vectors` wide.
   int max_panels;
   float break_even;  // The share of inputs that are not zero at which the dense product is as fast.
 
+  /// Writes the entries of RowLists, which need room for `depth` + 1 for each tile and tap, and for
+  /// their slack.
+  Density (*list_rows)(const Inputs& in, std::uint16_t* entries);
+  int tile_pixels;  // At most.
+
   /// Writes `masks`: [taps][slabs][pixels], a bit for each of a slab's inputs that is not zero.
-  /// Returns whether those are few enough for this product to be the faster one.
-  bool (*find_nonzeros)(const Inputs& in, std::uint64_t* masks);
+  void (*find_nonzeros)(const Inputs& in, std::uint64_t* masks);
 
   /// `partial` is aligned, and has room for the results with their columns rounded up.
   void (*product)(const Product& product, const std::uint64_t* masks, float* partial);

@@ -68,6 +68,50 @@ TEST_P(Kernel, ProductAddsBiasAndResidualAndActivates) {
   }
 }
 
+TEST_P(Kernel, ProductOfListedRowsReadsNoOthersAndGivesTheSameBits) {
+  constexpr int kTaps = 2;
+  constexpr int kShift = 3;
+  constexpr std::uint16_t kBeyond = 0xABCD;
+  const int columns = kernels().lanes * kernels().panel_vectors;
+  for (const int pixels : {1, 6, 7, 19}) {
+    for (const int depth : {3, 16, 77}) {
+      // Every third row is zero in all pixels, and others are zero in some.
+      Floats x = Wave(kTaps * pixels * depth + kShift);
+      std::vector<const float*> table;
+      for (int run = 0; run < kTaps * pixels; ++run) {
+        table.push_back(&x[run * depth]);
+        for (int k = 0; k < depth; ++k) {
+          if (k % 3 == 1 || (k + run / 4) % 5 == 0) x[kShift + run * depth + k] = -0.0F;
+        }
+      }
+      const int count = kTaps * depth * columns;
+      const std::shared_ptr<float> memory = internal::AllocateFloats(count);
+      const std::span weights(memory.get(), count);
+      std::ranges::copy(Wave(count), weights.begin());
+      const cpu::Inputs in{table.data(), kShift, pixels, kTaps, depth};
+      const auto multiply = [&](cpu::RowLists rows) {
+        Floats y = Blank(pixels, columns);
+        kernels().product({in, weights.data(), columns, nullptr, {y.data(), columns + 1}, rows});
+        return y;
+      };
+      const Floats dense = multiply({});
+
+      const int tiles = (pixels - 1) / kernels().sparse.tile_pixels + 1;
+      const int room = tiles * kTaps * (depth + 1) + cpu::RowLists::kSlack;
+      std::vector<std::uint16_t> entries(room + 1, kBeyond);
+      const cpu::Density density = kernels().sparse.list_rows(in, entries.data());
+      EXPECT_EQ(entries.back(), kBeyond);
+      EXPECT_LT(density.of_tiles, 0.7F);
+      EXPECT_LE(density.of_pixels, density.of_tiles);
+
+      for (int i = 0; i < count; ++i) {
+        if (i / columns % depth % 3 == 1) weights[i] = NAN;
+      }
+      EXPECT_EQ(multiply({entries.data(), density.of_tiles}), dense) << pixels << "x" << depth;
+    }
+  }
+}
+
 TEST_P(Kernel, TransposeLeavesTheGapsAlone) {
   for (const int pixels : {1, 3, 8, 17, 33}) {
     for (const int channels : {1, 3, 8, 17, 33}) {

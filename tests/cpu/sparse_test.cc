@@ -29,6 +29,16 @@ void Thin(const Net& net) {
     values[i] = std::max(0.0F, values[i] + 4.0F * (i / width % height) / height - 1.9F);
 }
 
+/// Makes a third of the channels zero, and which those are changes along each row.
+void ThinByChannels(const Net& net) {
+  const Blob& input = *net.input_blobs()[0];
+  const std::span<float> values = net.input_blobs()[0]->mutable_cpu_span();
+  for (int i = 0; i < std::ssize(values); ++i) {
+    const int channel = i / input.count(2);
+    values[i] = (channel + i % input.width() / 15) % 3 == 0 ? 0 : std::abs(values[i]);
+  }
+}
+
 TEST(SparseProduct, RandomConvolutionsGiveWhatThePlainLayersGive) {
   CheckRandomNets(50, [](Dice& dice) {
     const int groups = dice.Pick({1, 1, 1, 2});
@@ -47,15 +57,17 @@ TEST(SparseProduct, RandomConvolutionsGiveWhatThePlainLayersGive) {
 
 TEST(SparseProduct, GivesTheBitsOfTheDenseOne) {
   const Shape input = {1, 100, 30, 20};
-  for (const std::string& layer :
-       {Conv("x", "y", 200, 1), Conv("x", "y", 256, 3, 1, "stride: 2")}) {
-    ForEachIsa([&] {
-      Net sparse = SeededNet(Rectified(input) + layer);
-      Net dense = SeededNet(Input("x", input) + layer);
-      Thin(sparse);
-      Thin(dense);
-      EXPECT_EQ(Values(*sparse.Forward()[0]), Values(*dense.Forward()[0]));
-    });
+  for (const std::string& layer : {Conv("x", "y", 200, 1), Conv("x", "y", 256, 3, 1, "stride: 2"),
+                                   Conv("x", "y", 294, 1, 0, "group: 2")}) {
+    for (const auto thin : {Thin, ThinByChannels}) {
+      ForEachIsa([&] {
+        Net sparse = SeededNet(Rectified(input) + layer);
+        Net dense = SeededNet(Input("x", input) + layer);
+        thin(sparse);
+        thin(dense);
+        EXPECT_EQ(Values(*sparse.Forward()[0]), Values(*dense.Forward()[0]));
+      });
+    }
   }
 }
 

@@ -11,10 +11,24 @@ inline constexpr int kMaxPanelVectors = kRegisters == 32 ? 4 : 3;
 
 constexpr int TilePixels(int vectors) { return std::min(kRegisters * 3 / 4 / vectors, 8); }
 
-/// Walks through the next panel, at a pace that ends with the work on this one.
-struct Prefetcher {
-  const char* next;
-  std::ptrdiff_t step;
+/// How pixels are cut into tiles. A tile of few pixels has too few sums to hide their latency, so
+/// instead of one small tile, several give up one pixel each. The larger ones come first.
+struct TileCut {
+  int tiles;
+  int small;      // The pixels in a small tile.
+  int in_larger;  // The pixels in all larger tiles.
+
+  TileCut(int pixels, int most)
+      : tiles((pixels + most - 1) / most),
+        small(pixels / tiles),
+        in_larger(pixels % tiles * (small + 1)) {}
+};
+
+/// What one tile leaves for the next.
+struct Progress {
+  const char* next;     // Walks through the next panel, to prefetch it...
+  std::ptrdiff_t step;  // ...at a pace that ends with the work on this one.
+  const std::uint16_t* listed;
 };
 
 inline constexpr int kDepthUnroll = kLanes > 1 ? 4 : 1;
@@ -68,6 +82,12 @@ HWY_INLINE void FinishSums(Vector* sums, const Product& job, int pixel) {
   }
 }
 
+/// Hides how a pointer was computed, lest the compiler compute it anew inside a loop.
+HWY_INLINE const float* Opaque(const float* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
 /// Keeps the sum in its register. Given the choice, GCC moves the sums of a full tile from register
 /// to register, and ends up with one on the stack, which every step then waits for.
 HWY_INLINE void AddProduct(Vector& sum, Vector x, Vector w) {
@@ -92,12 +112,30 @@ HWY_INLINE void AddRow(Vector* sums, const float* const* inputs, std::ptrdiff_t 
   }
 }
 
+/// Adds the rows that `row(i)` gives for each i in [0, count).
+template <int kPixels, int kVectors, class Row>
+HWY_INLINE void AddRows(Vector* sums, const float* const* inputs, const float* weights,
+                        std::ptrdiff_t count, const Row& row, Progress& progress) {
+  constexpr std::ptrdiff_t kRow = std::ptrdiff_t{kVectors} * kLanes;
+  std::ptrdiff_t i = 0;
+  // Unrolling this loop, or putting it last, makes GCC keep a sum of the main loop on the stack.
+#pragma GCC unroll 1
+  for (; i < (count & (kDepthUnroll - 1)); ++i)
+    AddRow<kPixels, kVectors>(sums, inputs, row(i), weights + row(i) * kRow);
+  for (; i < count; i += kDepthUnroll, progress.next += progress.step) {
+    INFER_UNROLL
+    for (int byte = 0; byte < kRow * 4; byte += 64) __builtin_prefetch(progress.next + byte, 0, 2);
+    INFER_UNROLL
+    for (int j = 0; j < kDepthUnroll; ++j)
+      AddRow<kPixels, kVectors>(sums, inputs, row(i + j), weights + row(i + j) * kRow);
+  }
+}
+
 /// Whole tiles for the pixels [pixel, end).
 template <int kPixels, int kVectors>
-HWY_NOINLINE void MultiplyTiles(const Product& job, int pixel, int end, Prefetcher& prefetcher) {
+HWY_NOINLINE void MultiplyTiles(const Product& job, int pixel, int end, Progress& shared_progress) {
   constexpr std::ptrdiff_t kRow = std::ptrdiff_t{kVectors} * kLanes;
-  const char* next = prefetcher.next;
-  const std::ptrdiff_t step = prefetcher.step;
+  Progress progress = shared_progress;
   for (; pixel < end; pixel += kPixels) {
     Vector sums[kVectors * kPixels];
     StartSums<kPixels, kVectors>(sums, job);
@@ -106,44 +144,41 @@ HWY_NOINLINE void MultiplyTiles(const Product& job, int pixel, int end, Prefetch
     for (int tap = 0; tap < job.in.taps; ++tap, table += job.in.pixels) {
       const float* inputs[kPixels];
       INFER_UNROLL
-      for (int p = 0; p < kPixels; ++p) inputs[p] = table[p];
-      std::ptrdiff_t k = job.in.shift;
-      const std::ptrdiff_t stop = k + job.in.depth;
-      for (; k <= stop - kDepthUnroll; k += kDepthUnroll, next += step) {
-        INFER_UNROLL
-        for (int byte = 0; byte < kRow * 4; byte += 64) __builtin_prefetch(next + byte, 0, 2);
-        INFER_UNROLL
-        for (int i = 0; i < kDepthUnroll; ++i, weights += kRow)
-          AddRow<kPixels, kVectors>(sums, inputs, k + i, weights);
+      for (int p = 0; p < kPixels; ++p) inputs[p] = Opaque(table[p] + job.in.shift);
+      if (kVectors == kPanelVectors && progress.listed != nullptr) {
+        const std::ptrdiff_t count = *progress.listed++;
+        const auto listed = [&](std::ptrdiff_t i) -> std::ptrdiff_t { return progress.listed[i]; };
+        AddRows<kPixels, kVectors>(sums, inputs, weights, count, listed, progress);
+        progress.listed += count;
+      } else {
+        AddRows<kPixels, kVectors>(sums, inputs, weights, job.in.depth, std::identity(), progress);
       }
-      for (; k < stop; ++k, weights += kRow) AddRow<kPixels, kVectors>(sums, inputs, k, weights);
+      weights += job.in.depth * kRow;
     }
     FinishSums<kPixels, kVectors>(sums, job, pixel);
   }
-  prefetcher.next = next;
+  shared_progress = progress;
 }
 
 template <int kVectors>
 void CutIntoTiles(const Product& job) {
   constexpr int kPixels = TilePixels(kVectors);
   constexpr std::ptrdiff_t kRowBytes = sizeof(float) * kVectors * kLanes;
-  const int pixels = job.in.pixels;
-  const int tiles = (pixels + kPixels - 1) / kPixels;
-  Prefetcher prefetcher{
-      reinterpret_cast<const char*>(job.weights) + kRowBytes * job.in.taps * job.in.depth,
-      kRowBytes * kDepthUnroll / std::max(tiles, kDepthUnroll)};
+  const TileCut cut(job.in.pixels, kPixels);
+  const float passes = std::max<float>(cut.tiles * job.rows.share, kDepthUnroll);
+  Progress progress{
+      .next = reinterpret_cast<const char*>(job.weights) + kRowBytes * job.in.taps * job.in.depth,
+      .step = static_cast<std::ptrdiff_t>(kRowBytes * kDepthUnroll / passes),
+      .listed = job.rows.entries};
 
-  // A tile of few pixels has too few sums to hide their latency, so some give up one pixel each.
-  const int small = pixels / tiles;
-  const int in_larger = pixels % tiles * (small + 1);
   const auto multiply = [&](int size, int first, int end) HWY_ATTR {
     if (first == end) return;
     WithConstant<kPixels>(size, [&](auto count) HWY_ATTR {
-      MultiplyTiles<count.value, kVectors>(job, first, end, prefetcher);
+      MultiplyTiles<count.value, kVectors>(job, first, end, progress);
     });
   };
-  multiply(small + 1, 0, in_larger);
-  multiply(small, in_larger, pixels);
+  multiply(cut.small + 1, 0, cut.in_larger);
+  multiply(cut.small, cut.in_larger, job.in.pixels);
 }
 
 inline void MultiplyPanel(const Product& job) {

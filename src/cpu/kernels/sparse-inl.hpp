@@ -15,10 +15,10 @@ inline constexpr int kMaxStripPanels = 12 / kPanelVectors;
 inline constexpr int kSlabDepth = HWY_TARGET == HWY_AVX3 ? 32 : 64;
 
 // Each multiply-add loads its weights, where in a dense tile one in six does. With AVX2 that takes
-// about 30% longer. The other two figures are cautious estimates.
+// about 40% longer. The other two figures are cautious estimates.
 inline constexpr float kSparseBelow = HWY_TARGET == HWY_AVX3   ? 0.6F
                                       : HWY_TARGET == HWY_NEON ? 0.4F
-                                                               : 0.75F;
+                                                               : 0.7F;
 
 /// One bit for each lane that is not zero. NaN is not.
 HWY_INLINE std::uint64_t NonzeroBits(Vector x) {
@@ -39,21 +39,17 @@ HWY_INLINE std::uint64_t NonzeroBits(const float* x, int count) {
   return bits;
 }
 
-inline bool FindNonzeros(const Inputs& shared_in, std::uint64_t* masks) {
+inline void FindNonzeros(const Inputs& shared_in, std::uint64_t* masks) {
   const Inputs in = shared_in;  // Copied so that the compiler need not assume aliasing.
   const std::ptrdiff_t slabs = (in.depth + kSlabDepth - 1) / kSlabDepth;
-  std::size_t nonzeros = 0;
   for (std::ptrdiff_t tap = 0; tap < in.taps; ++tap, masks += slabs * in.pixels) {
     for (int pixel = 0; pixel < in.pixels; ++pixel) {
       const float* x = in.table[tap * in.pixels + pixel] + in.shift;
       std::uint64_t* mask = masks + pixel;
-      for (int k = 0; k < in.depth; k += kSlabDepth, mask += in.pixels) {
+      for (int k = 0; k < in.depth; k += kSlabDepth, mask += in.pixels)
         *mask = NonzeroBits(x + k, std::min(kSlabDepth, in.depth - k));
-        nonzeros += hwy::PopCount(*mask);
-      }
     }
   }
-  return static_cast<float>(nonzeros) < kSparseBelow * in.taps * in.depth * in.pixels;
 }
 
 /// Up to kSlabDepth adjacent rows of a strip, and the inputs that they multiply.
@@ -67,12 +63,6 @@ struct Slab {
   const float* next_weights;
   std::uint64_t next_rows;  // Those of the next slab that some pixel needs.
 };
-
-/// Hides how a pointer was computed, lest the compiler compute it anew inside a loop.
-HWY_INLINE const float* Opaque(const float* pointer) {
-  asm("" : "+r"(pointer));
-  return pointer;
-}
 
 template <int kPanels>
 HWY_NOINLINE void MultiplySlab(const Product& job, const Slab& slab, float* partial) {
