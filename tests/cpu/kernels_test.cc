@@ -79,9 +79,10 @@ TEST_P(Kernel, ProductOfListedRowsReadsNoOthersAndGivesTheSameBits) {
       Floats x = Wave(kTaps * pixels * depth + kShift);
       std::vector<const float*> table;
       for (int run = 0; run < kTaps * pixels; ++run) {
-        table.push_back(&x[run * depth]);
+        const int start = run * depth;
+        table.push_back(&x[start]);
         for (int k = 0; k < depth; ++k) {
-          if (k % 3 == 1 || (k + run / 4) % 5 == 0) x[kShift + run * depth + k] = -0.0F;
+          if (k % 3 == 1 || (k + run / 4) % 5 == 0) x[start + kShift + k] = -0.0F;
         }
       }
       const int count = kTaps * depth * columns;
