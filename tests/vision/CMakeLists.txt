@@ -4,7 +4,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 if(NOT TARGET infer_video)
   list(FILTER sources EXCLUDE REGEX video_test)
 endif()
-add_executable(vision_tests ${sources})
+add_executable(vision_tests ${sources} ../../tools/pictures/interruption.cc)
+target_compile_options(vision_tests PRIVATE -O0)
 target_link_libraries(vision_tests PRIVATE
   infer_vision opencv_imgproc opencv_imgcodecs fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
   Threads::Threads GTest::gmock GTest::gtest_main)

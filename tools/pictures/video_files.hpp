@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "tools/pictures/interruption.hpp"
 #include "tools/pictures/video/module.hpp"
 
 namespace pictures {
@@ -32,6 +33,7 @@ class VideoDraft {
 
   std::filesystem::path file_;
   std::filesystem::path draft_;
+  RemoveIfInterrupted guard_{draft_};
   std::unique_ptr<VideoEncoder> encoder_;
   cv::Size size_;
   std::int64_t frames_ = 0;
