@@ -90,6 +90,7 @@ TEST_F(Classify, FindsThePreprocessingAndPrintsItAsSettings) {
   const Outcome search = Run({"-list", file, "-find-preprocessing"});
   EXPECT_EQ(search.status, 1);
   EXPECT_THAT(search.err, Mentions("gone.png"));
+  EXPECT_THAT(search.err, testing::Not(Mentions("0..255")));
   EXPECT_THAT(search.out,
               Mentions("on 3 pictures", "# 1.000", "# 0.333", "\nchannel_order: RGB\n"));
   out_ = scratch_out;

@@ -31,6 +31,13 @@ TEST_F(Transform, WritesTheResultAndPrintsItsName) {
   EXPECT_TRUE(SamePixels(ReadPicture(result_), Inverted(Noise(30, 50))));
 }
 
+TEST_F(Transform, SaysNothingOfLabelsBesideTheModel) {
+  scratch_.Write("net/labels.txt", "cat\n");
+  const Outcome outcome = Run({picture_, "-output", result_});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, testing::Not(Mentions("labels.txt")));
+}
+
 TEST_F(Transform, EnlargesFirstAndGoesOnAfterBadPictures) {
   const Outcome outcome =
       Run({"gone.png", picture_, "-output", scratch_.Path("big"), "-upscale", "1.5", "-json"});

@@ -120,6 +120,7 @@ void Declare(CLI::App& app, Command& command) {
       // The shell may have made an empty preprocess.prototxt for the result.
       arguments.no_sidecars = true;
       arguments.given.mean = {0};
+      arguments.uses_preprocessing = false;
     }
     if (!command.list.empty()) return;
     if (arguments.sources.empty()) throw CLI::RequiredError("IMAGE or --list");

@@ -37,6 +37,10 @@ struct Arguments {
   bool recursive = false;
   bool no_sidecars = false;
   bool json = false;
+
+  // What is worth saying on standard error before the run.
+  bool uses_labels = true;
+  bool uses_preprocessing = true;
 };
 
 /// Makes `app` parse into `arguments`. Whether IMAGE is required is left to the program.

@@ -96,7 +96,7 @@ Program::Program(std::string name, Arguments arguments, const MakeModel& make)
   if (const infer::Precision precision = arguments_.net.precision;
       precision != infer::Precision::kFp32)
     description += fmt::format(", in {}", infer::internal::PrecisionName(precision));
-  infer::cli::Say(name_, description);
+  if (arguments_.uses_preprocessing) infer::cli::Say(name_, description);
   for (const std::string& warning : model().warnings()) Warn(warning);
   cv::setNumThreads(0);  // Whole pictures are decoded side by side instead.
   ReuseMemoryOfPhotos();
@@ -113,7 +113,8 @@ infer::Settings Program::ChooseSettings() {
            given.labels_file, given.mean_file})
     claims_.AddInput(file);
 
-  if (!given.labels_file.empty()) std::erase(sidecars, settings.classifier.labels_file);
+  if (!given.labels_file.empty() || !arguments_.uses_labels)
+    std::erase(sidecars, settings.classifier.labels_file);
   if (!given.mean.empty() || !given.mean_file.empty())
     std::erase(sidecars, settings.classifier.preprocessing.mean_file);
   for (fs::path& file : sidecars) file = file.filename();

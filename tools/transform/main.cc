@@ -23,6 +23,7 @@ struct Command {
 
 void Declare(CLI::App& app, Command& command) {
   infer::vision::Overrides& given = command.arguments.given;
+  command.arguments.uses_labels = false;
   pictures::DeclareArguments(app, command.arguments);
   app.get_option("IMAGE")->required();
   pictures::AddOutputFlag(app, "--output", command.output, "Save the resulting picture here");
