@@ -19,7 +19,7 @@ target_sources(infer_objects PRIVATE ${sources})
 target_sources(infer PRIVATE $<TARGET_OBJECTS:infer_plumbing>)
 target_sources(infer_static PRIVATE $<TARGET_OBJECTS:infer_plumbing>)
 
-# Compiles the sources of `folders`, a regular expression, as one unity file with these options.
+# Gives the sources of `folders`, a regular expression, these options and one unity file.
 function(compile_together folders options)
   list(FILTER sources INCLUDE REGEX "/src/(${folders})/")
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folders} COMPILE_OPTIONS "${options}")
