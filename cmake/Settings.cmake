@@ -40,7 +40,7 @@ if(INFER_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
-# Only the CPU back end is worth the time that -O3 takes to compile. Other code takes one of these.
+# Lower levels than -O3, for code whose speed matters less than the time that it takes to compile.
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   # Loops over data outside the kernels: the plain layers, and the work on pictures and results.
   set(medium_optimization -O2 -ftree-vectorize)

@@ -6,7 +6,7 @@
 
 namespace infer::internal {
 
-// fmt::join for numbers, compiled once. It adds seconds to the build of each file that calls it.
+// Lists of numbers as text. Calling fmt::join directly adds seconds to the build of each file.
 
 std::string Joined(std::span<const int> values, std::string_view separator = ", ");
 std::string Joined(std::span<const float> values, std::string_view separator = ", ");

@@ -5,7 +5,7 @@
 namespace infer::cpu {
 namespace {
 
-/// A tile takes so much longer for a listed row than for one in sequence.
+/// A tile's time for a row from a list, relative to a row in sequence. Measured with AVX2.
 constexpr float kListedRowCost = 1.06F;
 
 /// The floats that `count` values take, in whole pairs of cache lines.

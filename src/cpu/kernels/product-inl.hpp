@@ -118,7 +118,7 @@ HWY_INLINE void AddRows(Vector* sums, const float* const* inputs, const float* w
                         std::ptrdiff_t count, const Row& row, Progress& progress) {
   constexpr std::ptrdiff_t kRow = std::ptrdiff_t{kVectors} * kLanes;
   std::ptrdiff_t i = 0;
-  // Unrolling this loop, or putting it last, makes GCC keep a sum of the main loop on the stack.
+  // With the remainder first and not unrolled, GCC keeps the main loop's sums in registers.
 #pragma GCC unroll 1
   for (; i < (count & (kDepthUnroll - 1)); ++i)
     AddRow<kPixels, kVectors>(sums, inputs, row(i), weights + row(i) * kRow);
