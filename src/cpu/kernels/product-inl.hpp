@@ -137,6 +137,7 @@ HWY_NOINLINE void MultiplyTiles(const Product& job, int pixel, int end, Progress
   constexpr std::ptrdiff_t kRow = std::ptrdiff_t{kVectors} * kLanes;
   Progress progress = shared_progress;
   for (; pixel < end; pixel += kPixels) {
+    PrefetchSink<kPixels, kVectors>(job.sink, pixel);
     Vector sums[kVectors * kPixels];
     StartSums<kPixels, kVectors>(sums, job);
     const float* weights = job.weights;

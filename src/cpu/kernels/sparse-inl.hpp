@@ -68,7 +68,6 @@ template <int kPanels>
 HWY_NOINLINE void MultiplySlab(const Product& job, const Slab& slab, float* partial) {
   constexpr int kVectors = kPanels * kPanelVectors;
   constexpr std::ptrdiff_t kRow = std::ptrdiff_t{kPanelVectors} * kLanes;
-  constexpr int kLine = 64 / sizeof(float);
   const std::ptrdiff_t panel = kRow * job.in.taps * job.in.depth;
   const int pixels = job.in.pixels;
   const int prefetches = (static_cast<int>(hwy::PopCount(slab.next_rows)) + pixels - 1) / pixels;
@@ -82,10 +81,11 @@ HWY_NOINLINE void MultiplySlab(const Product& job, const Slab& slab, float* part
       const float* row = slab.next_weights + hwy::Num0BitsBelowLS1Bit_Nonzero64(next_rows) * kRow;
       INFER_UNROLL
       for (int p = 0; p < kPanels; ++p, row += panel) {
-        for (int k = 0; k < kRow; k += kLine) __builtin_prefetch(row + k, 0, 2);
+        for (int k = 0; k < kRow; k += kLineFloats) __builtin_prefetch(row + k, 0, 2);
       }
     }
 
+    if (slab.last) PrefetchSink<1, kVectors>(job.sink, pixel);
     Vector sums[kVectors];
     if (slab.first) {
       StartSums<1, kVectors>(sums, job);
@@ -97,7 +97,7 @@ HWY_NOINLINE void MultiplySlab(const Product& job, const Slab& slab, float* part
     if (pixel + 1 < pixels) {
       const float* next = slab.table[pixel + 1] + slab.shift;
       INFER_UNROLL
-      for (int k = 0; k < kSlabDepth; k += kLine) __builtin_prefetch(next + k);
+      for (int k = 0; k < kSlabDepth; k += kLineFloats) __builtin_prefetch(next + k);
     }
     const float* inputs = Opaque(slab.table[pixel] + slab.shift);
     for (std::uint64_t bits = slab.masks[pixel]; bits != 0; bits &= bits - 1) {

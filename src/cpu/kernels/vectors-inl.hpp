@@ -10,6 +10,7 @@ using Vector = hn::Vec<Tag>;
 inline constexpr Tag kTag;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(kTag));
 inline constexpr int kRegisters = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 32 : 16;
+inline constexpr int kLineFloats = 64 / sizeof(float);  // In a cache line.
 
 // An array of vectors stays in registers only if every loop over it is unrolled, and inlined.
 #undef INFER_UNROLL
@@ -137,9 +138,45 @@ HWY_INLINE Vector AtLeast(Vector low, Vector x) { return hn::IfThenElse(hn::Lt(x
 HWY_INLINE Vector AtMost(Vector high, Vector x) { return hn::IfThenElse(hn::Gt(x, high), high, x); }
 #endif
 
+/// For zero and NaN the answer may be either.
+HWY_INLINE hn::Mask<Tag> IsNegative(Vector x) {
+#if HWY_TARGET == HWY_AVX2
+  return hn::MaskFromVec(x);  // Its blend looks only at the sign, which saves two registers.
+#else
+  return hn::Lt(x, hn::Zero(kTag));
+#endif
+}
+
 template <class Lanes>
 HWY_INLINE Vector LoadBias(const Sink& sink, int channel, Lanes lanes) {
   return sink.bias != nullptr ? lanes.Load(sink.bias + channel) : hn::Zero(kTag);
+}
+
+/// Also takes the line away from other cores, as a store must.
+HWY_INLINE void PrefetchToWrite(const float* address) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  asm volatile("prefetchw %0" : : "m"(*address));  // These targets do not let GCC choose it.
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
+/// Prefetches what Emit will read and write. A panel touches a short piece of each pixel, which is
+/// a pattern that the processor's own prefetchers follow poorly. If this is inlined, GCC 12 spills
+/// sums in the main loop of AVX2's largest tile.
+template <int kPixels, int kVectors>
+HWY_NOINLINE void PrefetchSink(const Sink& sink, std::ptrdiff_t pixel) {
+  const auto for_each_line = [&](Source source, const auto& prefetch) HWY_ATTR INFER_INLINE_LAMBDA {
+    INFER_UNROLL
+    for (int p = 0; p < kPixels; ++p) {
+      INFER_UNROLL
+      for (int c = 0; c < kVectors * kLanes; c += kLineFloats) prefetch(source.at(pixel + p, c));
+    }
+  };
+  if (sink.residual.data != nullptr)
+    for_each_line(sink.residual,
+                  [](const float* at) INFER_INLINE_LAMBDA { __builtin_prefetch(at); });
+  for_each_line({sink.data, sink.stride}, PrefetchToWrite);
 }
 
 /// Stores [kVectors][kPixels] results for adjacent pixels and channels, which already have their
@@ -172,8 +209,7 @@ HWY_INLINE void Emit(Vector* results, const Sink& sink, std::ptrdiff_t pixel, in
     }
   } else if (sink.activation == plan::Activation::Kind::kLeaky) {
     for_each([&](Vector& x, int /*p*/, int c, auto lanes) HWY_ATTR INFER_INLINE_LAMBDA {
-      const Vector leaked = hn::Mul(x, lanes.Load(sink.slopes + channel + c));
-      x = hn::IfThenElse(hn::Gt(x, hn::Zero(kTag)), x, leaked);
+      x = hn::IfThenElse(IsNegative(x), hn::Mul(x, lanes.Load(sink.slopes + channel + c)), x);
     });
   }
   float* const to = sink.at(pixel, channel);
