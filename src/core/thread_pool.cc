@@ -25,7 +25,7 @@ namespace {
 /// many a layer takes.
 constexpr auto kSpinBeforeSleep = std::chrono::microseconds(500);
 
-/// Polls for a few microseconds, then offers the core to whichever thread is being waited for.
+/// Polls for a few microseconds.
 template <class Condition>
 bool SpinBriefly(const Condition& done) {
   for (int i = 0; i < 256; ++i) {
@@ -34,7 +34,6 @@ bool SpinBriefly(const Condition& done) {
     __builtin_ia32_pause();
 #endif
   }
-  std::this_thread::yield();
   return false;
 }
 
@@ -78,11 +77,10 @@ class ThreadPool::Crew {
       shares_[i].end = static_cast<int>(tasks * (i + 1) / threads);
     }
     ++round_;
-    if (sleepers_ > 0) WakeAll();
+    if (sleepers_ > 0) Wake(called_);
     Work(0);
     ++round_;
-    while (!SpinBriefly([this] { return working_ == 0; })) {
-    }
+    AwaitWorkers();
     const std::exception_ptr failure = std::exchange(failure_, nullptr);
     acquired_.store(false, std::memory_order_release);
     if (failure) std::rethrow_exception(failure);
@@ -126,7 +124,22 @@ class ThreadPool::Crew {
       // Sign in, then look again: either Run sees this worker, or the worker sees the loop closed.
       ++working_;
       if (round_ == seen) Work(thread);
-      --working_;
+      if (--working_ == 0 && caller_sleeps_) Wake(finished_);
+    }
+  }
+
+  /// Unlike a worker, the caller never yields: on a busy machine that would give another process a
+  /// whole time slice in each loop, and nobody can do the caller's work meanwhile.
+  void AwaitWorkers() {
+    const auto finished = [this] { return working_ == 0; };
+    if (SpinBriefly(finished)) return;
+    const auto bedtime = std::chrono::steady_clock::now() + kSpinBeforeSleep;
+    while (!SpinBriefly(finished)) {
+      if (std::chrono::steady_clock::now() < bedtime) continue;
+      std::unique_lock lock(mutex_);
+      caller_sleeps_ = true;
+      finished_.wait(lock, finished);
+      caller_sleeps_ = false;
     }
   }
 
@@ -135,23 +148,24 @@ class ThreadPool::Crew {
     const auto called = [&] { return round_ != seen || dismissed_; };
     const auto bedtime = std::chrono::steady_clock::now() + kSpinBeforeSleep;
     while (!SpinBriefly(called)) {
+      std::this_thread::yield();  // The caller may be waiting for this core.
       if (std::chrono::steady_clock::now() < bedtime) continue;
       std::unique_lock lock(mutex_);
       ++sleepers_;
-      wake_.wait(lock, called);
+      called_.wait(lock, called);
       --sleepers_;
     }
     return !dismissed_;
   }
 
-  void WakeAll() {
+  void Wake(std::condition_variable& sleepers) {
     const std::scoped_lock lock(mutex_);
-    wake_.notify_all();
+    sleepers.notify_all();
   }
 
   void Dismiss() {
     dismissed_ = true;
-    WakeAll();
+    Wake(called_);
     for (std::thread& worker : workers_) worker.join();
   }
 
@@ -164,8 +178,10 @@ class ThreadPool::Crew {
   std::vector<Share> shares_;
   alignas(64) std::atomic<int> working_;
   std::atomic<int> sleepers_;
+  std::atomic<bool> caller_sleeps_;
   std::mutex mutex_;
-  std::condition_variable wake_;
+  std::condition_variable called_;
+  std::condition_variable finished_;
   std::exception_ptr failure_;  // Of the present loop.
   std::vector<std::thread> workers_;
 };

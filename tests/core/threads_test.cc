@@ -45,6 +45,20 @@ TEST(ThreadPool, WakesAllItsWorkersAfterTheyFellAsleep) {
   }
 }
 
+TEST(ThreadPool, WakesACallerThatFellAsleepWaitingForASlowWorker) {
+  ThreadPool pool(3);
+  for (int round = 0; round < 3; ++round) {
+    std::latch all_here(3);
+    std::vector<int> done(3);
+    pool.ForEach(3, [&](int /*task*/, int thread) {
+      all_here.arrive_and_wait();
+      std::this_thread::sleep_for(std::chrono::milliseconds(5 * thread));
+      done[thread] = 1;
+    });
+    EXPECT_EQ(done, std::vector({1, 1, 1}));
+  }
+}
+
 /// The threads that run a loop in which each waits for all the others.
 std::set<std::thread::id> ThreadsOf(internal::ThreadPool& pool, const std::function<void()>& body) {
   std::vector<std::thread::id> ids(pool.threads());
