@@ -13,6 +13,8 @@
 
 namespace infer::cpu {
 
+inline constexpr int kLineFloats = 64 / sizeof(float);  // In a cache line.
+
 /// Pixels, `stride` apart, each a run of channels.
 struct Source {
   const float* data = nullptr;

@@ -14,7 +14,7 @@ class VectorProduct final : public Step {
   explicit VectorProduct(const Task& task)
       : Step(task),
         filters_(task, Filters::Scale::kUnfolded),
-        stride_(RoundUp<std::size_t>(out().c, kLine)) {}
+        stride_(RoundUp<std::size_t>(out().c, kLineFloats)) {}
 
   std::string method() const override { return "vector product"; }
   std::size_t scratch_size() const override { return stride_; }
@@ -41,17 +41,17 @@ class VectorProduct final : public Step {
   void Run(const Context& context) const override {
     // Long runs of a row come from memory faster, so each thread takes just one part.
     constexpr int kLeastLines = 8;
-    const int lines = static_cast<int>(stride_ / kLine);
+    const int lines = static_cast<int>(stride_ / kLineFloats);
     const int parts = std::clamp(lines / kLeastLines, 1, threads());
     const Sink whole = ConvolutionSink(context, task());
     context.pool.ForEach(parts, [&](int index, int /*thread*/) {
       const Range part = Range::Chunk(lines, parts, index);
-      const int first = part.begin * kLine;
+      const int first = part.begin * kLineFloats;
       kernels().vector_product(
           {.inputs = context.source(in()).data,
            .depth = in().c,
            .weights = {filters_.packed() + first, static_cast<std::ptrdiff_t>(stride_)},
-           .columns = std::min(part.end * kLine, out().c) - first,
+           .columns = std::min(part.end * kLineFloats, out().c) - first,
            .skip_zeros = finite_,
            .scale = filters_.unfolded_scale(first),
            .sums = context.scratch + first,
@@ -60,7 +60,6 @@ class VectorProduct final : public Step {
   }
 
  private:
-  static constexpr int kLine = 16;  // Floats in a cache line.
   static constexpr int kBand = 64;  // Rows that are packed together.
 
   /// Returns whether the band's weights are finite.

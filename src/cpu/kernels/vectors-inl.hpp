@@ -10,7 +10,6 @@ using Vector = hn::Vec<Tag>;
 inline constexpr Tag kTag;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(kTag));
 inline constexpr int kRegisters = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 32 : 16;
-inline constexpr int kLineFloats = 64 / sizeof(float);  // In a cache line.
 
 // An array of vectors stays in registers only if every loop over it is unrolled, and inlined.
 #undef INFER_UNROLL
