@@ -44,10 +44,13 @@ HWY_NOINLINE void GroupsRun(const WindowRow& row, Source weights, int x, plan::I
       for (int tap = taps.begin; tap < taps.end; ++tap, at += to_tap) {
         Vector in[kPixels];
         INFER_UNROLL
-        for (int p = 0; p < kPixels; ++p) in[p] = lanes.Load(line + at + p * to_pixel);
+        for (int p = 0; p < kPixels; ++p) {
+          in[p] = lanes.Load(line + at + p * to_pixel);
+          if (kDepth > 1) in[p] = InRegister(in[p]);
+        }
         INFER_UNROLL
         for (int j = 0; j < kDepth; ++j, w += kLanes) {
-          const Vector factors = WholeVector::Load(w);
+          const Vector factors = InRegister(WholeVector::Load(w));
           INFER_UNROLL
           for (int p = 0; p < kPixels; ++p)
             sums[j * kPixels + p] = hn::MulAdd(in[p], factors, sums[j * kPixels + p]);
@@ -103,11 +106,11 @@ HWY_NOINLINE void DepthwiseRun(const WindowRow& row, Source weights, int x) {
       Vector w[kKernel];
       INFER_UNROLL
       for (int tap = 0; tap < kKernel; ++tap, taps += kLanes) w[tap] = WholeVector::Load(taps);
-      const float* second = line + (start + 1) * stride + channel;
+      const float* at = line + start * stride + channel;
       INFER_UNROLL
-      for (int column = 0; column < kColumns; ++column) {
+      for (int column = 0; column < kColumns; ++column, at = Opaque(at + stride)) {
         if ((column == 0 && skip_first) || (column == kColumns - 1 && skip_last)) continue;
-        const Vector in = lanes.Load(second + (column - 1) * stride);
+        const Vector in = InRegister(lanes.Load(at));
         INFER_UNROLL
         for (int p = 0; p < kPixels; ++p) {
           const int tap = column - p * kStride;

@@ -18,7 +18,8 @@ HWY_INLINE void PlanarTile(const PlanarRow& row, std::size_t output, std::ptrdif
       for (int o = 0; o < kOutputs; ++o) w[o] = Splat(weights[o]);
       INFER_UNROLL
       for (std::ptrdiff_t v = 0; v < kVectors; ++v) {
-        const Vector pixels = WholeVector::Load(in + tap + v * kLanes);
+        Vector pixels = WholeVector::Load(in + tap + v * kLanes);
+        if (kOutputs > 1) pixels = InRegister(pixels);
         INFER_UNROLL
         for (int o = 0; o < kOutputs; ++o) sums[o][v] = hn::MulAdd(pixels, w[o], sums[o][v]);
       }

@@ -82,12 +82,6 @@ HWY_INLINE void FinishSums(Vector* sums, const Product& job, int pixel) {
   }
 }
 
-/// Hides how a pointer was computed, lest the compiler compute it anew inside a loop.
-HWY_INLINE const float* Opaque(const float* pointer) {
-  asm("" : "+r"(pointer));
-  return pointer;
-}
-
 /// Keeps the sum in its register. Given the choice, GCC moves the sums of a full tile from register
 /// to register, and ends up with one on the stack, which every step then waits for.
 HWY_INLINE void AddProduct(Vector& sum, Vector x, Vector w) {

@@ -18,6 +18,22 @@ inline constexpr int kRegisters = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NE
 
 HWY_INLINE Vector Splat(float value) { return hn::Set(kTag, value); }
 
+/// For a loaded vector that is used several times. GCC would load it again for each use, as an
+/// operand of the instruction.
+HWY_INLINE Vector InRegister(Vector v) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  asm("" : "+v"(v.raw));
+#endif
+  return v;
+}
+
+/// Hides how a pointer was computed, lest the compiler compute it anew inside a loop, or keep each
+/// multiple of a stride in a register of its own.
+HWY_INLINE const float* Opaque(const float* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
 /// Loads and stores a whole vector.
 struct WholeVector {
   static HWY_INLINE Vector Load(const float* from) { return hn::LoadU(kTag, from); }

@@ -107,7 +107,8 @@ void WinogradInput(const float* const* pixels, int channels, float* out,
     Vector line[kSide];
     for (int y = 0; y < kSide; ++y) {
       INFER_UNROLL
-      for (int x = 0; x < kSide; ++x) line[x] = lanes.Load(pixels[y * kSide + x] + channel);
+      for (int x = 0; x < kSide; ++x)
+        line[x] = InRegister(lanes.Load(pixels[y * kSide + x] + channel));
       SpreadInputs<kSide>(line, half[y]);
     }
     for (int x = 0; x < kSide; ++x) {
@@ -134,7 +135,8 @@ void WinogradOutput(const float* in, std::ptrdiff_t plane_stride, int channels, 
     for (int x = 0; x < kSide; ++x) {
       const float* from = in + x * plane_stride + channel;
       INFER_UNROLL
-      for (int y = 0; y < kSide; ++y, from += kSide * plane_stride) line[y] = hn::Load(kTag, from);
+      for (int y = 0; y < kSide; ++y, from += kSide * plane_stride)
+        line[y] = InRegister(hn::Load(kTag, from));
       CollectOutputs<kSide, kOutputs>(line, nullptr, half[x]);
     }
     const Vector bias = LoadBias(sink, channel, lanes);
