@@ -33,7 +33,7 @@ class Backend::Program final : public plan::Program {
     const std::vector<ConvolutionMethod> methods = ChooseMethods(graph, rectified, machine);
     const std::vector<bool> piped = ChoosePipes(graph, methods, machine);
     plan::PlacedGraph placed = plan::Place(std::move(graph), plan::Residuals::kOverwrite, piped);
-    std::size_t scratch = 0;
+    std::size_t shared_scratch = 0;
     std::vector<const RowStep*> stages;
     for (plan::PlacedOp& op : placed.ops) {
       const bool reads_rectified = !op.inputs.empty() && rectified[op.op.inputs[0]];
@@ -43,16 +43,18 @@ class Backend::Program final : public plan::Program {
           entries_.emplace_back(Entry{{std::move(op), machine, reads_rectified, method}});
       entry.step = MakeStep(entry.task);
       if (!Pipes(entry.task) && stages.empty()) {
-        scratch = std::max(scratch, entry.step->scratch_size());
+        thread_scratch_ = std::max(thread_scratch_, entry.step->thread_scratch());
+        shared_scratch = std::max(shared_scratch, entry.step->shared_scratch());
         continue;
       }
       stages.push_back(&dynamic_cast<const RowStep&>(*entry.step));
       if (Pipes(entry.task)) continue;
-      scratch = std::max(scratch, entry.pipeline.emplace(stages).scratch_size());
+      thread_scratch_ = std::max(thread_scratch_, entry.pipeline.emplace(stages).thread_scratch());
       stages.clear();
     }
+    thread_scratch_ = RoundUp<std::size_t>(thread_scratch_, 32);
     footprint_ = {.arena = placed.arena_bytes,
-                  .scratch = scratch * sizeof(float),
+                  .scratch = (machine.threads * thread_scratch_ + shared_scratch) * sizeof(float),
                   .saved = placed.saved_bytes};
     saved_ = std::move(placed.saved);
     VLOG(1) << "planned " << entries_.size() << " steps for the CPU ("
@@ -89,11 +91,14 @@ class Backend::Program final : public plan::Program {
       output->Discard();
       outputs_.push_back(static_cast<float*>(output->mutable_cpu_data()));
     }
+    auto* scratch = static_cast<float*>(backend_.scratch_.data());
     const Context context{.inputs = inputs_,
                           .outputs = outputs_,
                           .saved = bindings.saved,
                           .arena = backend_.arena_.data(),
-                          .scratch = static_cast<float*>(backend_.scratch_.data()),
+                          .shared_scratch = scratch + backend_.pool_.threads() * thread_scratch_,
+                          .threads_scratch = scratch,
+                          .floats_for_each_thread = thread_scratch_,
                           .pool = backend_.pool_};
     std::optional<internal::FlushDenormals> flush(std::in_place);
     for (const Entry& entry : entries_) {
@@ -120,7 +125,8 @@ class Backend::Program final : public plan::Program {
   };
 
   Backend& backend_;
-  std::deque<Entry> entries_;  // Steps refer to their tasks, which therefore must not move.
+  std::deque<Entry> entries_;       // Steps refer to their tasks, which therefore must not move.
+  std::size_t thread_scratch_ = 0;  // In floats.
   plan::Footprint footprint_;
   std::map<plan::ValueId, plan::SavedValue> saved_;
   bool packed_ = false;

@@ -13,7 +13,7 @@ class ChannelwiseStep : public RowStep {
  public:
   ChannelwiseStep(const Task& task, const plan::Window& window) : RowStep(task), window_(window) {}
 
-  std::size_t scratch_size() const final { return threads() * band_scratch(1); }
+  std::size_t thread_scratch() const final { return band_scratch(1); }
 
   std::size_t band_scratch(int /*rows*/) const final {
     return RoundUp<std::size_t>(kFloatsInPointer * std::min(window_.y.kernel, in().h), 32);
@@ -35,7 +35,7 @@ class ChannelwiseStep : public RowStep {
             const Range part = Range::Chunk(grains, parts, piece % parts);
             MakeRow(row, {part.begin * kChannelGrain, std::min(part.end * kChannelGrain, out().c)},
                     lines(context), whole.From(std::ptrdiff_t{row} * out().w),
-                    context.scratch + thread * band_scratch(1));
+                    context.scratch(thread));
           }
         });
   }

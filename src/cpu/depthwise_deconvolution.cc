@@ -16,7 +16,9 @@ class DepthwiseDeconvolution final : public Step {
       : Step(task), filters_(task), down_(window().y), across_(window().x) {}
 
   std::string method() const override { return "depthwise deconvolution"; }
-  std::size_t scratch_size() const override { return threads() * thread_scratch(); }
+  std::size_t thread_scratch() const override {
+    return RoundUp<std::size_t>(kFloatsInPointer * window().y.kernel, 32);
+  }
 
   void Prepare(internal::ThreadPool& /*pool*/) override {
     const std::size_t taps = filters_.taps();
@@ -35,8 +37,7 @@ class DepthwiseDeconvolution final : public Step {
     const Sink whole = ConvolutionSink(context, task());
     context.ForRanges(
         out().n * out().h, std::int64_t{out().w} * out().c, [&](Range rows, int thread) {
-          auto** lines =
-              reinterpret_cast<const float**>(context.scratch + thread * thread_scratch());
+          auto** lines = reinterpret_cast<const float**>(context.scratch(thread));
           for (int row = rows.begin; row < rows.end; ++row)
             RunRow(context.source(in()), whole.From(std::ptrdiff_t{row} * out().w), row, lines);
         });
@@ -44,10 +45,6 @@ class DepthwiseDeconvolution final : public Step {
 
  private:
   const plan::Window& window() const { return task().as<plan::Convolution>().window; }
-
-  std::size_t thread_scratch() const {
-    return RoundUp<std::size_t>(kFloatsInPointer * window().y.kernel, 32);
-  }
 
   void RunRow(Source source, const Sink& to, int row, const float** lines) const {
     const Phases::Phase& ys = down_.of(row % out().h);

@@ -39,7 +39,7 @@ class DirectConvolution final : public RowStep {
   }
 
   std::string method() const override { return filters_.taps() == 1 ? "1x1" : "direct"; }
-  std::size_t scratch_size() const override { return threads() * BlockFloats(block_pixels_); }
+  std::size_t thread_scratch() const override { return BlockFloats(block_pixels_); }
   Sink sink(const Context& context) const override { return ConvolutionSink(context, task()); }
 
   std::size_t band_scratch(int rows) const override {
@@ -75,17 +75,14 @@ class DirectConvolution final : public RowStep {
 
   void Run(const Context& context) const override {
     const Sink whole = sink(context);
-    const auto scratch = [&](int thread) {
-      return context.scratch + thread * BlockFloats(block_pixels_);
-    };
-    for (int thread = 0; thread < threads(); ++thread) Forget(scratch(thread));
+    for (int thread = 0; thread < threads(); ++thread) Forget(context.scratch(thread));
     context.pool.ForEach(blocks_ * chunks_, [&](int index, int thread) {
       const int block = by_chunk_ ? index % blocks_ : index / chunks_;
       const int chunk = by_chunk_ ? index / blocks_ : index % chunks_;
       const int first = block * block_pixels_;
       RunBlock({first, first + std::min(block_pixels_, out().pixels() - first)},
                Range::Chunk(static_cast<int>(strips_.size()), chunks_, chunk), lines(context),
-               whole.From(first), scratch(thread));
+               whole.From(first), context.scratch(thread));
     });
   }
 

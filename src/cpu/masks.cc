@@ -68,14 +68,16 @@ class Scatter final : public Step {
   using Step::Step;
 
   std::string method() const override { return "scatter"; }
-  std::size_t scratch_size() const override { return static_cast<std::size_t>(out().n) * out().c; }
+  std::size_t shared_scratch() const override {
+    return static_cast<std::size_t>(out().n) * out().c;
+  }
 
   void Run(const Context& context) const override {
     const Sink sink = context.sink(task());
     context.ForRanges(out().pixels(), out().c, [&](Range pixels, int /*thread*/) {
       for (int p = pixels.begin; p < pixels.end; ++p) std::fill_n(sink.at(p), out().c, 0.0F);
     });
-    const std::span strays(context.scratch, scratch_size());
+    const std::span strays(context.shared_scratch, shared_scratch());
     std::ranges::fill(strays, -1.0F);
 
     constexpr int kBand = 16;  // Channels that fill a cache line.
@@ -95,7 +97,7 @@ class Scatter final : public Step {
     const Source values = context.source(in(0)).From(picture * in().area(), first);
     const Source indices = context.source(in(1)).From(picture * in().area(), first);
     const Sink sink = context.sink(task()).From(picture * out().area(), first);
-    float* strays = context.scratch + picture * out().c + first;
+    float* strays = context.shared_scratch + picture * out().c + first;
     const double pixels = out().area();
     for (int p = 0; p < in().area(); ++p) {
       for (int c = 0; c < channels; ++c) {

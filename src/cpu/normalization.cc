@@ -11,19 +11,15 @@ class Lrn final : public Step {
   using Step::Step;
 
   std::string method() const override { return "lrn"; }
-  std::size_t scratch_size() const override { return threads() * thread_scratch(); }
+  std::size_t thread_scratch() const override {
+    return RoundUp<std::size_t>(std::size_t{0} + out().c + task().as<plan::Lrn>().size, 32);
+  }
 
   void Run(const Context& context) const override {
     context.ForRanges(out().pixels(), kCostOfValue * out().c, [&](Range pixels, int thread) {
       kernels().lrn(task().as<plan::Lrn>(), context.source(in()).From(pixels.begin), pixels.size(),
-                    out().c, context.scratch + thread * thread_scratch(),
-                    context.sink(task()).From(pixels.begin));
+                    out().c, context.scratch(thread), context.sink(task()).From(pixels.begin));
     });
-  }
-
- private:
-  std::size_t thread_scratch() const {
-    return RoundUp<std::size_t>(std::size_t{0} + out().c + task().as<plan::Lrn>().size, 32);
   }
 };
 

@@ -40,13 +40,9 @@ Pipeline::Pipeline(std::span<const RowStep* const> steps) {
   }
 }
 
-std::size_t Pipeline::scratch_size() const {
-  return stages_[0].step->task().machine.threads * thread_floats_;
-}
-
 void Pipeline::Run(const Context& context, std::vector<double>* seconds) const {
   const auto worker = [&](int thread) {
-    return Worker{context, context.scratch + thread * thread_floats_, seconds != nullptr};
+    return Worker{context, context.scratch(thread), seconds != nullptr};
   };
   const int threads = context.pool.threads();
   for (int thread = 0; thread < threads; ++thread)

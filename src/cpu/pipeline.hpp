@@ -39,8 +39,8 @@ class Pipeline {
 
   std::size_t size() const { return stages_.size(); }
 
-  /// In floats, for all threads together.
-  std::size_t scratch_size() const;
+  /// In floats.
+  std::size_t thread_scratch() const { return thread_floats_; }
 
   /// If there are `seconds`, appends each step's share of the time to them.
   void Run(const Context& context, std::vector<double>* seconds) const;

@@ -66,7 +66,10 @@ class PlanarConvolution final : public Step {
   std::string method() const override {
     return convolution_.transposed ? "planar deconvolution" : "planar";
   }
-  std::size_t scratch_size() const override { return threads() * thread_floats(); }
+  std::size_t thread_scratch() const override {
+    return ring_rows() * line_floats() + 2 * result_floats() +
+           RoundUp<std::size_t>(ring_rows() * (2 * kFloatsInPointer + 1), 32);
+  }
 
   /// As [groups][rows of the window][runs][taps][outputs].
   void Prepare(internal::ThreadPool& /*pool*/) override {
@@ -85,7 +88,7 @@ class PlanarConvolution final : public Step {
     const auto cost = static_cast<std::int64_t>(filters_.count()) * places_ / kernels().lanes;
     context.ForRanges(out().n * out().h, cost + std::int64_t{out().w} * out().c,
                       [&](Range rows, int thread) {
-                        const Scratch scratch = Cut(context.scratch + thread * thread_floats());
+                        const Scratch scratch = Cut(context.scratch(thread));
                         std::fill_n(scratch.ring, ring_rows() * line_floats(), 0.0F);
                         std::fill_n(scratch.held, ring_rows(), -1);
                         for (int row = rows.begin; row < rows.end; ++row) {
@@ -118,11 +121,6 @@ class PlanarConvolution final : public Step {
   std::size_t result_floats() const { return plane_ * out().c * out_phases_; }
   std::size_t row_weights() const {
     return std::size_t{1} * filters_.depth() * convolution_.window.x.kernel * outputs_;
-  }
-
-  std::size_t thread_floats() const {
-    return ring_rows() * line_floats() + 2 * result_floats() +
-           RoundUp<std::size_t>(ring_rows() * (2 * kFloatsInPointer + 1), 32);
   }
 
   Scratch Cut(float* memory) const {

@@ -17,14 +17,14 @@ class Resample final : public Step {
         columns_first_(out().h > in().h && !resample_.only_picks()) {}
 
   std::string method() const override { return "resample"; }
-  std::size_t scratch_size() const override { return 2 * row_floats() * threads(); }
+  std::size_t thread_scratch() const override { return 2 * row_floats(); }
 
   void Run(const Context& context) const override {
     const Source source = context.source(in());
     const Sink sink = context.sink(task());
     context.ForRanges(out().n * out().h, std::int64_t{out().w} * out().c,
                       [&](Range rows, int thread) {
-                        float* scratch = context.scratch + 2 * row_floats() * thread;
+                        float* scratch = context.scratch(thread);
                         std::array<std::ptrdiff_t, 2> held = {-1, -1};
                         const auto widened = [&](std::ptrdiff_t line) {
                           const Sink to{scratch + line % 2 * row_floats(), out().c};

@@ -84,8 +84,15 @@ struct Context {
   std::span<float* const> outputs;
   void* saved;
   void* arena;
-  float* scratch;  // At least the step's `scratch_size()`; aligned, with nothing in it to rely on.
+  // Scratch memory is aligned, and has nothing in it to rely on.
+  float* shared_scratch;
+  float* threads_scratch;
+  std::size_t floats_for_each_thread;
   internal::ThreadPool& pool;
+
+  /// A thread has the same memory in every step, so that it never has to take those cache lines
+  /// back from another core.
+  float* scratch(int thread) const { return threads_scratch + thread * floats_for_each_thread; }
 
   /// A piped value has no address, and what this gives for it must not be used.
   float* address(const Operand& value) const {
@@ -133,8 +140,9 @@ class Step {
   /// For people: "winograd 4x4", say.
   virtual std::string method() const = 0;
 
-  /// In floats, for all threads together.
-  virtual std::size_t scratch_size() const { return 0; }
+  // The floats of scratch memory that it needs: for each thread, and for all of them together.
+  virtual std::size_t thread_scratch() const { return 0; }
+  virtual std::size_t shared_scratch() const { return 0; }
 
   /// Packs weights. Called before the first Run.
   virtual void Prepare(internal::ThreadPool& /*pool*/) {}

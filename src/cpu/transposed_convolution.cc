@@ -25,7 +25,7 @@ class TransposedConvolution final : public Step {
         zeros_(in().c) {}
 
   std::string method() const override { return "deconvolution"; }
-  std::size_t scratch_size() const override { return threads() * thread_scratch(); }
+  std::size_t thread_scratch() const override { return kFloatsInPointer * kBlockPixels * taps_; }
 
   void Prepare(internal::ThreadPool& pool) override {
     filters_.Pack("phases", panels_.back().end() * taps_ * depth_, [&](float* packed) {
@@ -40,8 +40,7 @@ class TransposedConvolution final : public Step {
     const std::ptrdiff_t stride = window().x.stride;
     context.ForRanges(
         out().n * out().h, std::int64_t{out().w} * out().c * 4, [&](Range rows, int thread) {
-          auto** table =
-              reinterpret_cast<const float**>(context.scratch + thread * thread_scratch());
+          auto** table = reinterpret_cast<const float**>(context.scratch(thread));
           for (int row = rows.begin; row < rows.end; ++row) {
             for (std::ptrdiff_t phase = 0; phase < std::min<std::ptrdiff_t>(stride, out().w);
                  ++phase) {
@@ -56,7 +55,6 @@ class TransposedConvolution final : public Step {
  private:
   const plan::Convolution& convolution() const { return task().as<plan::Convolution>(); }
   const plan::Window& window() const { return convolution().window; }
-  std::size_t thread_scratch() const { return kFloatsInPointer * kBlockPixels * taps_; }
 
   /// The pixels of one output row from `x` on, a stride apart.
   void RunBlock(Source source, const Sink& whole, int row, std::ptrdiff_t x,

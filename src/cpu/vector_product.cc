@@ -17,7 +17,7 @@ class VectorProduct final : public Step {
         stride_(RoundUp<std::size_t>(out().c, kLineFloats)) {}
 
   std::string method() const override { return "vector product"; }
-  std::size_t scratch_size() const override { return stride_; }
+  std::size_t shared_scratch() const override { return stride_; }
 
   void Prepare(internal::ThreadPool& pool) override {
     // After the weights comes a flag for each band: 1 if all of its weights are finite.
@@ -54,7 +54,7 @@ class VectorProduct final : public Step {
            .columns = std::min(part.end * kLineFloats, out().c) - first,
            .skip_zeros = finite_,
            .scale = filters_.unfolded_scale(first),
-           .sums = context.scratch + first,
+           .sums = context.shared_scratch + first,
            .sink = whole.From(0, first)});
     });
   }

@@ -58,7 +58,8 @@ class WinogradConvolution final : public Step {
     return fmt::format("winograd {0}x{0}", transforms_.outputs);
   }
 
-  std::size_t scratch_size() const override { return (together_ ? 1 : threads()) * block_floats(); }
+  std::size_t thread_scratch() const override { return together_ ? 0 : block_floats(); }
+  std::size_t shared_scratch() const override { return together_ ? block_floats() : 0; }
 
   void Prepare(internal::ThreadPool& pool) override {
     filters_.Pack(method(), points_ * point_weights(), [&](float* packed) {
@@ -74,7 +75,7 @@ class WinogradConvolution final : public Step {
     const Sink whole = ConvolutionSink(context, task());
     const int products = points_ * static_cast<int>(panels_.size());
     if (together_) {
-      const Block block = OpenBlock(0, context.scratch);
+      const Block block = OpenBlock(0, context.shared_scratch);
       context.ForRanges(tiles_, std::int64_t{points_} * in().c,
                         [&](Range tiles, int) { TransformInputs(block, tiles, source); });
       context.ForRanges(products, std::int64_t{tiles_} * in().c,
@@ -84,7 +85,7 @@ class WinogradConvolution final : public Step {
       return;
     }
     context.pool.ForEach(blocks_, [&](int index, int thread) {
-      const Block block = OpenBlock(index, context.scratch + thread * block_floats());
+      const Block block = OpenBlock(index, context.scratch(thread));
       TransformInputs(block, {0, block.tiles}, source);
       Multiply(block, {0, products});
       TransformOutputs(block, {0, block.tiles}, whole);

@@ -30,7 +30,7 @@ class Int8Convolution final : public RowStep {
   std::string method() const override {
     return fmt::format("int8 {} ({})", taps() == 1 ? "1x1" : "direct", int8_.name);
   }
-  std::size_t scratch_size() const override { return threads() * BlockFloats(); }
+  std::size_t thread_scratch() const override { return BlockFloats(); }
   std::size_t band_scratch(int /*rows*/) const override { return BlockFloats(); }
   Sink sink(const Context& context) const override { return ConvolutionSink(context, task()); }
 
@@ -56,7 +56,7 @@ class Int8Convolution final : public RowStep {
       RunBlock({first, first + std::min(block_pixels_, out().pixels() - first)},
                {chunk.begin * int8_.panel_columns(),
                 std::min(chunk.end * int8_.panel_columns(), outputs_)},
-               lines(context), whole.From(first), context.scratch + thread * BlockFloats());
+               lines(context), whole.From(first), context.scratch(thread));
     });
   }
 

@@ -16,7 +16,7 @@ class Int8Depthwise final : public RowStep {
       : RowStep(task), int8_(task.machine.int8()), filters_(task), padding_(filters_.Padding()) {}
 
   std::string method() const override { return "int8 depthwise"; }
-  std::size_t scratch_size() const override { return threads() * band_scratch(1); }
+  std::size_t thread_scratch() const override { return band_scratch(1); }
   Sink sink(const Context& context) const override { return ConvolutionSink(context, task()); }
 
   std::size_t band_scratch(int /*rows*/) const override {
@@ -43,7 +43,7 @@ class Int8Depthwise final : public RowStep {
         out().n * out().h, std::int64_t{out().w} * filters_.op().outputs,
         [&](Range rows, int thread) {
           RunBand({rows, lines(context), whole.From(std::ptrdiff_t{rows.begin} * out().w),
-                   context.scratch + thread * band_scratch(1)});
+                   context.scratch(thread)});
         });
   }
 
