@@ -19,32 +19,31 @@ class ChannelwiseStep : public RowStep {
     return RoundUp<std::size_t>(kFloatsInPointer * std::min(window_.y.kernel, in().h), 32);
   }
 
+  /// Each piece of the work is a block of rows and a strip of channels.
   void Run(const Context& context) const final {
-    // Where there are too few rows to go round, the channels are cut up as well.
-    constexpr int kChannelGrain = 64;
+    const int wanted = threads() == 1 ? 1 : 4 * threads();
     const int rows = out().n * out().h;
-    const int grains = CeilDiv(out().c, kChannelGrain);
-    const int parts = std::min(grains, CeilDiv(4 * (threads() - 1) + 1, rows));
+    const int strips = std::min(std::max(CachedStrips(out().h), wanted / rows), grains());
+    const int blocks =
+        std::min(RoundUp(std::max(CeilDiv(wanted, strips), out().n), threads()), rows);
     const std::int64_t taps =
         std::int64_t{std::min(window_.y.kernel, in().h)} * std::min(window_.x.kernel, in().w);
     const Sink whole = sink(context);
     context.ForRanges(
-        rows * parts, taps * out().w * out().c / parts / 4 + 1, [&](Range pieces, int thread) {
+        blocks * strips, taps * out().size() / blocks / strips / 4 + 1,
+        [&](Range pieces, int thread) {
           for (int piece = pieces.begin; piece < pieces.end; ++piece) {
-            const int row = piece / parts;
-            const Range part = Range::Chunk(grains, parts, piece % parts);
-            MakeRow(row, {part.begin * kChannelGrain, std::min(part.end * kChannelGrain, out().c)},
-                    lines(context), whole.From(std::ptrdiff_t{row} * out().w),
-                    context.scratch(thread));
+            const Range block = Range::Chunk(rows, blocks, piece / strips);
+            MakeStrip({block, lines(context), whole.From(std::ptrdiff_t{block.begin} * out().w),
+                       context.scratch(thread)},
+                      piece % strips, strips);
           }
         });
   }
 
   void RunBand(const Band& band) const final {
-    for (int row = band.rows.begin; row < band.rows.end; ++row) {
-      MakeRow(row, {0, out().c}, band.in,
-              band.sink.From(std::ptrdiff_t{row - band.rows.begin} * out().w), band.scratch);
-    }
+    const int strips = CachedStrips(band.rows.size());
+    for (int strip = 0; strip < strips; ++strip) MakeStrip(band, strip, strips);
   }
 
  protected:
@@ -54,6 +53,27 @@ class ChannelwiseStep : public RowStep {
   virtual void RunRow(const WindowRow& row, int y, int first_channel) const = 0;
 
  private:
+  static constexpr int kChannelGrain = 64;
+
+  int grains() const { return CeilDiv(out().c, kChannelGrain); }
+
+  /// Adjacent rows share inputs and weights. This is how many strips the channels must be cut into
+  /// for those to stay in L1, or 1 if that is of no use.
+  int CachedStrips(int rows) const {
+    constexpr std::int64_t kCachedFloats = 6 << 10;
+    const std::int64_t fitting = kCachedFloats / kChannelGrain / window_.y.kernel / in().w;
+    return rows == 1 || fitting == 0 ? 1 : CeilDiv(grains(), static_cast<int>(fitting));
+  }
+
+  void MakeStrip(const Band& band, int strip, int strips) const {
+    const Range part = Range::Chunk(grains(), strips, strip);
+    const Range channels{part.begin * kChannelGrain, std::min(part.end * kChannelGrain, out().c)};
+    for (int row = band.rows.begin; row < band.rows.end; ++row) {
+      MakeRow(row, channels, band.in,
+              band.sink.From(std::ptrdiff_t{row - band.rows.begin} * out().w), band.scratch);
+    }
+  }
+
   void MakeRow(int row, Range channels, const Lines& from, const Sink& to, float* scratch) const {
     const int y = row % out().h;
     const plan::Interval taps = window_.y.VisibleTaps(y, in().h);
