@@ -5,7 +5,8 @@
 namespace infer::cpu {
 namespace {
 
-/// A tile's time for a row from a list, relative to a row in sequence. Measured with AVX2.
+/// A tile's time for a row from a list, relative to a row in sequence. Measured with AVX2. With
+/// AVX-512, 1 was no better and 1.15 was worse.
 constexpr float kListedRowCost = 1.06F;
 
 /// The floats that `count` values take, in whole pairs of cache lines.

@@ -15,7 +15,8 @@ inline constexpr int kMaxStripPanels = 12 / kPanelVectors;
 inline constexpr int kSlabDepth = HWY_TARGET == HWY_AVX3 ? 32 : 64;
 
 // Each multiply-add loads its weights, where in a dense tile one in six does. With AVX2 that takes
-// about 40% longer. The other two figures are cautious estimates.
+// about 40% longer. With AVX-512, 0.7 made networks slower on a Zen 5. NEON's figure is an
+// estimate.
 inline constexpr float kSparseBelow = HWY_TARGET == HWY_AVX3   ? 0.6F
                                       : HWY_TARGET == HWY_NEON ? 0.4F
                                                                : 0.7F;
