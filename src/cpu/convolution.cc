@@ -6,6 +6,7 @@
 #include <bit>
 #include <optional>
 
+#include "src/cpu/space_to_depth.hpp"
 #include "src/cpu/zeros.hpp"
 
 namespace infer::cpu {
@@ -19,6 +20,7 @@ constexpr double kMultiplyAddsPerCycle = 1.85;  // In vectors.
 constexpr double kWeightsPerCycle = 1.3;        // In floats, from beyond L2.
 constexpr double kTransformCycles = 3.5;        // For each vector of a transformed tile.
 constexpr double kStoreCycles = 4;              // For a vector that is not full.
+constexpr double kCopyCycles = 1;               // For each float of a tile, if there is a stride.
 constexpr double kNonzeros = 0.5;               // The share of a ReLU's results, as a rule.
 
 /// Fetching overlaps with multiplying, though not perfectly.
@@ -106,15 +108,21 @@ Estimate ChooseProduct(const plan::Convolution& convolution, const plan::Extent&
   Estimate best{{Kind::kDirect},
                 Overlapped(share * out.pixels() * taps * vectors, taps * vectors * kernels.lanes) +
                     out.pixels() * stores};
-  if (depth == 1 || y.kernel != x.kernel || y.stride > 1 || x.stride > 1) return best;
+  const bool strided = y.stride > 1 || x.stride > 1;
+  if (y.kernel != x.kernel || (strided ? !SpaceToDepth::Suits(convolution, in) : depth == 1))
+    return best;
+  const SpaceToDepth cells(convolution, in);
+  const double point_vectors = vectors * cells.places();
+  const double in_vectors = CeilDiv(cells.channels(), kernels.lanes);
+  const double copies = strided ? cells.channels() * kCopyCycles : 0;
   for (const WinogradKernels& candidate : kernels.winograd) {
-    if (candidate.kernel != x.kernel) continue;
+    if (candidate.kernel != cells.kernel()) continue;
     const double points = candidate.side() * candidate.side();
     const double tiles =
         out.n * Tiles(out.h, candidate.outputs, y) * Tiles(out.w, candidate.outputs, x);
     const double cycles =
-        Overlapped(tiles * points * vectors, points * vectors * kernels.lanes) +
-        tiles * points * ((CeilDiv(in.c, kernels.lanes) + out_vectors) * kTransformCycles + stores);
+        Overlapped(tiles * points * point_vectors, points * point_vectors * kernels.lanes) +
+        tiles * points * ((in_vectors + out_vectors) * kTransformCycles + stores + copies);
     if (cycles < best.cycles) best = {{Kind::kWinograd, &candidate}, cycles};
   }
   return best;

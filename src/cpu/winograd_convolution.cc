@@ -6,6 +6,7 @@
 #include "src/core/allocate.hpp"
 #include "src/cpu/convolution.hpp"
 #include "src/cpu/filters.hpp"
+#include "src/cpu/space_to_depth.hpp"
 #include "src/cpu/winograd.hpp"
 
 namespace infer::cpu {
@@ -29,13 +30,15 @@ class WinogradConvolution final : public Step {
   WinogradConvolution(const Task& task, const WinogradKernels& transforms)
       : Step(task),
         transforms_(transforms),
+        cells_(convolution(), in()),
         filters_(task),
+        depth_(cells_.channels() / convolution().groups),
         panels_(filters_.CutIntoPanels()),
         points_(transforms.side() * transforms.side()),
         tops_(TileStarts(out().h, transforms.outputs, window().y.dilation)),
         lefts_(TileStarts(out().w, transforms.outputs, window().x.dilation)),
         tiles_(out().n * static_cast<int>(tops_.size() * lefts_.size())),
-        in_stride_(RoundUp<std::size_t>(in().c, kernels().lanes)),
+        in_stride_(RoundUp<std::size_t>(cells_.channels(), kernels().lanes)),
         out_stride_(panels_.back().end()),
         zeros_(in().c) {
     // A block should stay in L2 from phase to phase, but each block fetches all the weights anew.
@@ -76,9 +79,9 @@ class WinogradConvolution final : public Step {
     const int products = points_ * static_cast<int>(panels_.size());
     if (together_) {
       const Block block = OpenBlock(0, context.shared_scratch);
-      context.ForRanges(tiles_, std::int64_t{points_} * in().c,
+      context.ForRanges(tiles_, std::int64_t{points_} * cells_.channels(),
                         [&](Range tiles, int) { TransformInputs(block, tiles, source); });
-      context.ForRanges(products, std::int64_t{tiles_} * in().c,
+      context.ForRanges(products, std::int64_t{tiles_} * cells_.channels(),
                         [&](Range range, int) { Multiply(block, range); });
       context.ForRanges(tiles_, std::int64_t{points_} * out().c,
                         [&](Range tiles, int) { TransformOutputs(block, tiles, whole); });
@@ -112,9 +115,7 @@ class WinogradConvolution final : public Step {
   const plan::Window& window() const { return convolution().window; }
 
   /// Both are an odd number of cache lines, so that points do not compete for one set of the cache.
-  std::size_t point_weights() const {
-    return RoundUp<std::size_t>(out_stride_ * filters_.depth(), 32) + 16;
-  }
+  std::size_t point_weights() const { return RoundUp<std::size_t>(out_stride_ * depth_, 32) + 16; }
   std::size_t plane(std::size_t stride) const {
     return RoundUp<std::size_t>(block_tiles_ * stride, 32) + 16;
   }
@@ -138,24 +139,37 @@ class WinogradConvolution final : public Step {
     return {tile / across / down, tops_[tile / across % down], lefts_[tile % across]};
   }
 
-  void TransformInputs(const Block& block, Range tiles, Source source) const {
+  /// Points at each input of a tile.
+  void Locate(const Corner& corner, Source source, const float** pixels) const {
     const plan::Window slides = window();
     const plan::Extent size = in();
     const std::ptrdiff_t side = transforms_.side();
+    for (std::ptrdiff_t i = 0; i < side; ++i) {
+      const std::ptrdiff_t y = corner.y - slides.y.pad + i * slides.y.dilation;
+      const std::ptrdiff_t line = (corner.picture * size.h + y) * size.w;
+      const std::ptrdiff_t width = y >= 0 && y < size.h ? size.w : 0;
+      for (std::ptrdiff_t j = 0; j < side; ++j) {
+        const std::ptrdiff_t x = corner.x - slides.x.pad + j * slides.x.dilation;
+        pixels[i * side + j] = x >= 0 && x < width ? source.at(line + x) : zeros_.data();
+      }
+    }
+  }
+
+  void TransformInputs(const Block& block, Range tiles, Source source) const {
+    constexpr int kMostPoints = winograd::kMaxSide * winograd::kMaxSide;
+    alignas(64) float copies[kMostPoints][SpaceToDepth::kPitch];
+    const float* pixels[kMostPoints];
+    std::ranges::copy(copies, pixels);
     for (int tile = tiles.begin; tile < tiles.end; ++tile) {
       const Corner corner = CornerOf(block.first + tile);
-      const float* pixels[winograd::kMaxSide * winograd::kMaxSide];
-      for (std::ptrdiff_t i = 0; i < side; ++i) {
-        const std::ptrdiff_t y = corner.y - slides.y.pad + i * slides.y.dilation;
-        const std::ptrdiff_t line = (corner.picture * size.h + y) * size.w;
-        const std::ptrdiff_t width = y >= 0 && y < size.h ? size.w : 0;
-        for (std::ptrdiff_t j = 0; j < side; ++j) {
-          const std::ptrdiff_t x = corner.x - slides.x.pad + j * slides.x.dilation;
-          pixels[i * side + j] = x >= 0 && x < width ? source.at(line + x) : zeros_.data();
-        }
+      if (cells_.is_identity()) {
+        Locate(corner, source, pixels);
+      } else {
+        cells_.Copy(source.From(corner.picture * in().area()), corner.y, corner.x,
+                    transforms_.side(), copies[0]);
       }
       float* transformed = block.inputs + tile * in_stride_;
-      transforms_.input(pixels, size.c, transformed, plane(in_stride_));
+      transforms_.input(pixels, cells_.channels(), transformed, plane(in_stride_));
       block.table[tile] = transformed;
     }
   }
@@ -163,14 +177,13 @@ class WinogradConvolution final : public Step {
   /// `range` counts the panels of point 0, then those of point 1, and so on.
   void Multiply(const Block& block, Range range) const {
     const int panels = static_cast<int>(panels_.size());
-    const int depth = filters_.depth();
     for (int i = range.begin; i < range.end; ++i) {
       const int point = i / panels;
       const Panel& panel = panels_[i % panels];
       const auto shift = static_cast<std::ptrdiff_t>(point * plane(in_stride_) + panel.first_input);
       kernels().product(
-          {.in = {block.table, shift, block.tiles, 1, depth},
-           .weights = filters_.packed() + point * point_weights() + panel.offset * depth,
+          {.in = {block.table, shift, block.tiles, 1, depth_},
+           .weights = filters_.packed() + point * point_weights() + panel.offset * depth_,
            .columns = panel.width,
            .scale = nullptr,
            .sink = {block.products + point * plane(out_stride_) + panel.offset,
@@ -198,16 +211,29 @@ class WinogradConvolution final : public Step {
   }
 
   void PackPanel(const Panel& panel, float* buffer, float* packed) const {
-    packed += panel.offset * filters_.depth();
+    packed += panel.offset * depth_;
+    const std::ptrdiff_t width = panel.width;
+    std::vector<float> selected(cells_.is_identity() ? 0 : points_ * width);
+    const auto transform = [&](const float* taps, int channel) {
+      transforms_.filter(taps, panel.width, packed + channel * width, point_weights());
+    };
     filters_.Read(panel, buffer, [&](int first, int inputs, const float* taps) {
-      const std::ptrdiff_t width = panel.width;
-      for (int input = first; input < first + inputs; ++input, taps += filters_.taps() * width)
-        transforms_.filter(taps, panel.width, packed + input * width, point_weights());
+      for (int input = first; input < first + inputs; ++input, taps += filters_.taps() * width) {
+        if (cells_.is_identity()) {
+          transform(taps, input);
+          continue;
+        }
+        for (int place = 0; place < cells_.places(); ++place)
+          transform(selected.data(),
+                    cells_.SelectTaps(taps, input, place, panel.width, selected.data()));
+      }
     });
   }
 
   const WinogradKernels& transforms_;
+  SpaceToDepth cells_;
   Filters filters_;
+  int depth_;  // Of each product.
   std::vector<Panel> panels_;
   int points_;
   std::vector<int> tops_;

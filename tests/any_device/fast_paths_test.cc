@@ -202,6 +202,28 @@ TEST(FastPath, WinogradWithLargeKernelsDilationAndGroups) {
               Reaches({"winograd 2x2", "winograd 4x4"}));
 }
 
+TEST(FastPath, WinogradWithAStride) {
+  EXPECT_THAT(
+      CheckRandomNets(40,
+                      [](Dice& dice) {
+                        const auto [kernel, stride] = dice.Pick<std::pair<int, int>>(
+                            {{7, 2}, {7, 2}, {8, 2}, {5, 2}, {9, 3}, {11, 3}, {11, 4}});
+                        const Shape input = {dice.Between(1, 2), dice.Between(2, 4),
+                                             dice.Between(kernel, 70), dice.Between(kernel, 70)};
+                        const int outputs = dice.Between(20, 70);
+                        return ConvolutionNet(
+                            dice, input, outputs,
+                            fmt::format("kernel_size: {} stride: {} pad: [{}, {}]", kernel, stride,
+                                        dice.Between(0, kernel), dice.Between(0, 3)));
+                      }),
+      Reaches({"winograd 4x4", "winograd 5x5"}));
+  // The pixels of a slice have gaps between them.
+  EXPECT_THAT(ExpectPlanMatchesPlain(Input("x", {1, 5, 60, 60}) +
+                                     Op("Slice", "x", "a b", "slice_param { slice_point: 2 }") +
+                                     Conv("b", "y", 64, 7, 3, "stride: 2")),
+              Reaches({"winograd 5x5"}));
+}
+
 TEST(FastPath, Deconvolution) {
   EXPECT_THAT(
       CheckRandomNets(

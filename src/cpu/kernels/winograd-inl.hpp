@@ -167,10 +167,10 @@ constexpr WinogradKernels WinogradFor() {
 }
 
 // 6x6 results of a 3x3 kernel are missing on purpose: they have seven times the error of 4x4, and
-// nearly twice the weights.
+// nearly twice the weights. The 4x4 kernel is what space-to-depth makes of 7x7 with stride 2.
 inline constexpr WinogradKernels kWinogradKernels[] = {WinogradFor<3, 2>(), WinogradFor<3, 4>(),
-                                                       WinogradFor<5, 2>(), WinogradFor<5, 4>(),
-                                                       WinogradFor<7, 2>()};
+                                                       WinogradFor<4, 5>(), WinogradFor<5, 2>(),
+                                                       WinogradFor<5, 4>(), WinogradFor<7, 2>()};
 
 }  // namespace infer::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
