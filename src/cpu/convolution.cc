@@ -102,9 +102,10 @@ Estimate ChooseProduct(const plan::Convolution& convolution, const plan::Extent&
   const double vectors = WeightVectors(convolution, in, out, kernels);
   const double taps = 1.0 * y.kernel * x.kernel;
   const double stores = outputs % kernels.lanes != 0 ? convolution.groups * kStoreCycles : 0;
-  const double share = rectified && SuitsSkippingZeros(depth, outputs, kernels)
-                           ? std::min(1.0, kNonzeros / kernels.sparse.break_even)
-                           : 1;
+  const double share =
+      rectified && SkippingFor(depth, outputs, kernels) == Skipping::kRowListsOrSparse
+          ? std::min(1.0, kNonzeros / kernels.sparse.break_even)
+          : 1;
   Estimate best{{Kind::kDirect},
                 Overlapped(share * out.pixels() * taps * vectors, taps * vectors * kernels.lanes) +
                     out.pixels() * stores};

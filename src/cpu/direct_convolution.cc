@@ -32,8 +32,9 @@ class DirectConvolution final : public RowStep {
         table_(task),
         panels_(filters_.CutIntoPanels()),
         rows_(static_cast<std::size_t>(filters_.depth()) * filters_.taps()),
-        sparse_(task.rectified &&
-                SuitsSkippingZeros(filters_.depth(), out().c / groups(), kernels())) {
+        skipping_(task.rectified ? SkippingFor(filters_.depth(), out().c / groups(), kernels())
+                                 : Skipping::kNone),
+        sparse_(skipping_ == Skipping::kRowListsOrSparse) {
     CutIntoBlocks();
     CutIntoStrips();
   }
@@ -116,7 +117,9 @@ class DirectConvolution final : public RowStep {
   std::size_t BlockFloats(int pixels) const {
     const Inputs shape = table_.Filled(pixels, nullptr);
     return kKnownFloats + table_.scratch_size(pixels) +
-           (sparse_ ? Zeros::ScratchSize(pixels, shape.taps, shape.depth, kernels()) : 0);
+           (skipping_ != Skipping::kNone
+                ? Zeros::ScratchSize(pixels, shape.taps, shape.depth, kernels())
+                : 0);
   }
 
   bool HasBestWidth(const Panel& panel) const {
@@ -147,9 +150,10 @@ class DirectConvolution final : public RowStep {
     for (const Range strip : std::span(strips_).subspan(strips.begin, strips.size())) {
       const auto panels = std::span(panels_).subspan(strip.begin, strip.size());
       job.in.shift = panels.front().first_input;
-      if (sparse_ && finite_ && known.first_input != job.in.shift) {
+      if (skipping_ != Skipping::kNone && finite_ && known.first_input != job.in.shift) {
         known.first_input = panels.front().first_input;
-        known.zeros = Zeros::Find(job.in, kernels(), scratch + table_.scratch_size(pixels.size()));
+        known.zeros =
+            Zeros::Find(job.in, skipping_, kernels(), scratch + table_.scratch_size(pixels.size()));
       }
       if (zeros.masks != nullptr && panels.size() > 1) {
         aim_at(panels.front(), panels.back());
@@ -158,7 +162,7 @@ class DirectConvolution final : public RowStep {
       }
       for (const Panel& panel : panels) {
         aim_at(panel, panel);
-        job.rows = HasBestWidth(panel) ? zeros.rows : RowLists{};
+        job.rows = zeros.rows;
         kernels().product(job);
       }
     }
@@ -250,7 +254,8 @@ class DirectConvolution final : public RowStep {
   WindowTable table_;
   std::vector<Panel> panels_;
   std::size_t rows_;  // Of a panel.
-  bool sparse_;       // Whether to look for zeros.
+  Skipping skipping_;
+  bool sparse_;  // Whether the work is cut up for the sparse product.
   bool finite_ = false;
   std::vector<Range> strips_;
   int most_pixels_ = 0;  // That a block should have.

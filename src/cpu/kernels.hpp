@@ -81,7 +81,7 @@ struct Product {
   int columns;
   const float* scale;  // If it is not null, multiplies each column's sum before the bias is added.
   Sink sink;
-  RowLists rows{};  // Only for a single panel that is `Kernels::panel_vectors` wide.
+  RowLists rows{};  // Only for a single panel, which ignores them unless its width suits them.
 };
 
 /// One pixel times a matrix.

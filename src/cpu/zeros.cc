@@ -26,10 +26,13 @@ std::size_t MaskFloats(int pixels, std::size_t taps, int depth, const Kernels& k
 
 }  // namespace
 
-bool SuitsSkippingZeros(int depth, int outputs, const Kernels& kernels) {
+Skipping SkippingFor(int depth, int outputs, const Kernels& kernels) {
   constexpr int kLeastDepth = 16;
-  return depth >= kLeastDepth &&
-         CeilDiv(outputs, kernels.lanes) >= kernels.sparse.min_panels * kernels.panel_vectors;
+  constexpr int kLeastOutputs = 64;
+  if (depth < kLeastDepth) return Skipping::kNone;
+  if (CeilDiv(outputs, kernels.lanes) >= kernels.sparse.min_panels * kernels.panel_vectors)
+    return Skipping::kRowListsOrSparse;
+  return outputs >= kLeastOutputs ? Skipping::kRowLists : Skipping::kNone;
 }
 
 std::size_t Zeros::ScratchSize(int pixels, int taps, int depth, const Kernels& kernels) {
@@ -39,7 +42,7 @@ std::size_t Zeros::ScratchSize(int pixels, int taps, int depth, const Kernels& k
          FloatsFor<float>(strip * pixels);
 }
 
-Zeros Zeros::Find(const Inputs& in, const Kernels& kernels, float* scratch) {
+Zeros Zeros::Find(const Inputs& in, Skipping ways, const Kernels& kernels, float* scratch) {
   Zeros zeros;
   auto* entries = reinterpret_cast<std::uint16_t*>(scratch);
   const Density density = kernels.sparse.list_rows(in, entries);
@@ -50,7 +53,7 @@ Zeros Zeros::Find(const Inputs& in, const Kernels& kernels, float* scratch) {
     cost = density.of_tiles * kListedRowCost;
     zeros.rows = {entries, density.of_tiles};
   }
-  if (density.of_pixels / kernels.sparse.break_even < cost) {
+  if (ways == Skipping::kRowListsOrSparse && density.of_pixels / kernels.sparse.break_even < cost) {
     scratch += ListFloats(in.pixels, in.taps, in.depth, kernels);
     auto* masks = reinterpret_cast<std::uint64_t*>(scratch);
     kernels.sparse.find_nonzeros(in, masks);

@@ -7,8 +7,11 @@
 
 namespace infer::cpu {
 
-/// Whether it can pay to look for zeros in a rectified input of this many channels in a group.
-bool SuitsSkippingZeros(int depth, int outputs, const Kernels& kernels);
+/// The ways to skip zeros that can pay. The more outputs there are, the more share the search.
+enum class Skipping { kNone, kRowLists, kRowListsOrSparse };
+
+/// For a rectified input. The channels are those of one group.
+Skipping SkippingFor(int depth, int outputs, const Kernels& kernels);
 
 /// Where the zeros in a block of pixels are, in the form that the faster way to skip them needs.
 /// Points into scratch memory. By default nothing is skipped.
@@ -20,7 +23,7 @@ struct Zeros {
   /// The floats of scratch memory that Find needs for inputs of at most this size.
   static std::size_t ScratchSize(int pixels, int taps, int depth, const Kernels& kernels);
 
-  static Zeros Find(const Inputs& in, const Kernels& kernels, float* scratch);
+  static Zeros Find(const Inputs& in, Skipping ways, const Kernels& kernels, float* scratch);
 };
 
 }  // namespace infer::cpu

@@ -45,7 +45,7 @@ TEST(SparseProduct, RandomConvolutionsGiveWhatThePlainLayersGive) {
     const int kernel = dice.Pick({1, 1, 2, 3});
     const Shape input = {dice.Between(1, 2), groups * dice.Between(16, 140), dice.Between(3, 9),
                          dice.Between(3, 12)};
-    const int outputs = groups * dice.Between(128, 330);
+    const int outputs = groups * dice.Between(64, 330);
     const std::string fields = fmt::format("group: {} stride: {}", groups, dice.Between(1, 2));
     std::string text = Rectified(input) + Conv("x", "y", outputs, kernel, kernel / 2, fields);
     if (dice.Flip()) text += Op("BatchNorm", "y", "y");
@@ -57,8 +57,9 @@ TEST(SparseProduct, RandomConvolutionsGiveWhatThePlainLayersGive) {
 
 TEST(SparseProduct, GivesTheBitsOfTheDenseOne) {
   const Shape input = {1, 100, 30, 20};
-  for (const std::string& layer : {Conv("x", "y", 200, 1), Conv("x", "y", 256, 3, 1, "stride: 2"),
-                                   Conv("x", "y", 294, 1, 0, "group: 2")}) {
+  for (const std::string& layer :
+       {Conv("x", "y", 64, 1), Conv("x", "y", 90, 1), Conv("x", "y", 200, 1),
+        Conv("x", "y", 256, 3, 1, "stride: 2"), Conv("x", "y", 294, 1, 0, "group: 2")}) {
     for (const auto thin : {Thin, ThinByChannels}) {
       ForEachIsa([&] {
         Net sparse = SeededNet(Rectified(input) + layer);

@@ -11,6 +11,13 @@ inline constexpr int kMaxPanelVectors = kRegisters == 32 ? 4 : 3;
 
 constexpr int TilePixels(int vectors) { return std::min(kRegisters * 3 / 4 / vectors, 8); }
 
+/// Whether a tile can follow RowLists, which are made for the tiles of the best panel. A narrower
+/// panel can take as few pixels, if that leaves it enough sums.
+constexpr bool TakesRowLists(int pixels, int vectors) {
+  return pixels <= TilePixels(kPanelVectors) && vectors <= kPanelVectors &&
+         4 * vectors >= 3 * kPanelVectors;
+}
+
 /// How pixels are cut into tiles. A tile of few pixels has too few sums to hide their latency, so
 /// instead of one small tile, several give up one pixel each. The larger ones come first.
 struct TileCut {
@@ -140,7 +147,7 @@ HWY_NOINLINE void MultiplyTiles(const Product& job, int pixel, int end, Progress
       const float* inputs[kPixels];
       INFER_UNROLL
       for (int p = 0; p < kPixels; ++p) inputs[p] = Opaque(table[p] + job.in.shift);
-      if (kVectors == kPanelVectors && progress.listed != nullptr) {
+      if (TakesRowLists(kPixels, kVectors) && progress.listed != nullptr) {
         const std::ptrdiff_t count = *progress.listed++;
         const auto listed = [&](std::ptrdiff_t i) -> std::ptrdiff_t { return progress.listed[i]; };
         AddRows<kPixels, kVectors>(sums, inputs, weights, count, listed, progress);
@@ -159,12 +166,14 @@ template <int kVectors>
 void CutIntoTiles(const Product& job) {
   constexpr int kPixels = TilePixels(kVectors);
   constexpr std::ptrdiff_t kRowBytes = sizeof(float) * kVectors * kLanes;
-  const TileCut cut(job.in.pixels, kPixels);
-  const float passes = std::max<float>(cut.tiles * job.rows.share, kDepthUnroll);
+  constexpr int kListedPixels = TilePixels(kPanelVectors);
+  const RowLists rows = TakesRowLists(kListedPixels, kVectors) ? job.rows : RowLists{};
+  const TileCut cut(job.in.pixels, rows.entries != nullptr ? kListedPixels : kPixels);
+  const float passes = std::max<float>(cut.tiles * rows.share, kDepthUnroll);
   Progress progress{
       .next = reinterpret_cast<const char*>(job.weights) + kRowBytes * job.in.taps * job.in.depth,
       .step = static_cast<std::ptrdiff_t>(kRowBytes * kDepthUnroll / passes),
-      .listed = job.rows.entries};
+      .listed = rows.entries};
 
   const auto multiply = [&](int size, int first, int end) HWY_ATTR {
     if (first == end) return;
