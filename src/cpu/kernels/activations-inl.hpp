@@ -108,16 +108,20 @@ inline Vector Power(Vector x, float exponent) {
 /// whole power's, so this takes the logarithms of several vectors first.
 inline void RaiseRun(float* values, int count, float exponent) {
   constexpr int kMostVectors = 16;
-  Logarithm logarithms[kMostVectors];
+  // Not Logarithms: on Arm, their implicit constructor would be compiled for another target.
+  Vector exact[kMostVectors];
+  Vector rest[kMostVectors];
   while (count > 0) {
     std::ptrdiff_t taken = 0;
     for (; taken < std::min(kMostVectors, count / kLanes); ++taken) {
       const Vector x = WholeVector::Load(values + taken * kLanes);
       if (!hn::AllTrue(kTag, HasOrdinaryPower(x, exponent))) break;
-      logarithms[taken] = TimesLog2(exponent, x);
+      const Logarithm logarithm = TimesLog2(exponent, x);
+      exact[taken] = logarithm.exact;
+      rest[taken] = logarithm.rest;
     }
     for (std::ptrdiff_t v = 0; v < taken; ++v)
-      WholeVector::Store(Exp2(logarithms[v]), values + v * kLanes);
+      WholeVector::Store(Exp2({exact[v], rest[v]}), values + v * kLanes);
     const int done = std::min(count, static_cast<int>(std::max<std::ptrdiff_t>(taken, 1)) * kLanes);
     if (taken == 0) {
       ForEachVector(done, [&](int i, auto lanes) HWY_ATTR {

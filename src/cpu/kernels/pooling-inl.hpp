@@ -66,8 +66,6 @@ template <int kVectors, class Lanes>
 HWY_INLINE void PoolVectors(const WindowRow& row, std::ptrdiff_t in, int columns, Lanes lanes,
                             const LongAverageFold& fold, float* out) {
   LongSum sums[kVectors];
-  INFER_UNROLL
-  for (int v = 0; v < kVectors; ++v) sums[v] = LongSum::Zero();
   for (const float* line : row.lines) {
     const float* pixel = line + in;
     for (int left = columns; left > 0; left -= LongSum::kRun) {

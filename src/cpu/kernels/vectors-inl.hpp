@@ -101,7 +101,8 @@ struct LongSum {
   Vector total;
   Vector excess;
 
-  static HWY_INLINE LongSum Zero() { return {hn::Zero(kTag), hn::Zero(kTag)}; }
+  /// On Arm, an implicit constructor would be compiled for another target than the vectors' own.
+  HWY_INLINE LongSum() : total(hn::Zero(kTag)), excess(hn::Zero(kTag)) {}
 
   HWY_INLINE void Add(Vector term) {
     term = hn::Sub(term, excess);
@@ -115,7 +116,7 @@ struct LongSum {
 /// terms of one vector.
 template <class Add>
 HWY_INLINE Vector SumOverChannels(int channels, const Add& add) {
-  LongSum sum = LongSum::Zero();
+  LongSum sum;
   for (int first = 0, count = 0; first < channels; first += count) {
     count = std::min(channels - first, LongSum::kRun * kLanes);
     Vector run = hn::Zero(kTag);
