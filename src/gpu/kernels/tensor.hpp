@@ -99,8 +99,11 @@ struct Epilogue {
     return !has_tables() && residual.data == nullptr && activation == Kind::kNone;
   }
 
-  /// A NaN stays.
-  INFER_HOST_DEVICE float Clip(float x) const { return x < low ? low : x > high ? high : x; }
+  /// A NaN stays. As one nested conditional, this would be compiled to a branch for each value.
+  INFER_HOST_DEVICE float Clip(float x) const {
+    const float capped = x > high ? high : x;
+    return x < low ? low : capped;
+  }
 
   INFER_HOST_DEVICE static float Leak(float x, float slope) { return x > 0 ? x : x * slope; }
 
