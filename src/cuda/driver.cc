@@ -95,6 +95,16 @@ class Driver final : public gpu::Driver {
     return static_cast<Status>(status);
   }
 
+  gpu::Resources ResourcesOf(int ordinal) override {
+    const auto attribute = [&](cudaDeviceAttr name) {
+      int value = 0;
+      Check(cudaDeviceGetAttribute(&value, name, ordinal), "cudaDeviceGetAttribute");
+      return value;
+    };
+    return {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount),
+            .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+  }
+
   std::shared_ptr<void> Allocate(int ordinal, std::size_t bytes) override {
     return AllocateOnDevice(ordinal, bytes);
   }

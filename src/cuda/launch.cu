@@ -1,4 +1,5 @@
 #include "src/cuda/launch.hpp"
+#include "src/cuda/thread.hpp"
 #include "src/gpu/kernels/dispatch.hpp"
 
 namespace infer::cuda {
@@ -6,20 +7,8 @@ namespace {
 
 constexpr unsigned kFunctorThreads = 256;
 
-/// The thread that src/gpu/kernels/fast/common.hpp describes.
-struct Thread {
-  static constexpr unsigned kWholeWarp = 0xFFFFFFFF;
-
-  INFER_DEVICE int block() const { return static_cast<int>(blockIdx.x); }
-  INFER_DEVICE int index() const { return static_cast<int>(threadIdx.x); }
-  INFER_DEVICE void Sync() const { __syncthreads(); }
-  INFER_DEVICE unsigned Ballot(bool vote) const { return __ballot_sync(kWholeWarp, vote); }
-  INFER_DEVICE int Increment(int& counter) const { return atomicAdd(&counter, 1); }
-
-  INFER_DEVICE float ShuffleXor(float value, int mask) const {
-    return __shfl_xor_sync(kWholeWarp, value, mask);
-  }
-};
+/// A kernel has to ask for any more shared memory than this.
+constexpr std::size_t kOrdinarySharedBytes = 48 << 10;
 
 /// A count is below 2^31, so neither the index nor the number of blocks can overflow.
 template <class Functor>
@@ -28,10 +17,18 @@ __global__ void __launch_bounds__(kFunctorThreads) RunSimple(Functor functor) {
   if (i < static_cast<unsigned>(functor.count)) functor(static_cast<int>(i));
 }
 
+/// 0 leaves the number of registers to the compiler.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::kThreads) RunFast(Kernel kernel) {
-  __shared__ typename Kernel::Shared shared;
-  kernel(Thread(), shared);
+constexpr int kLeastBlocks = 0;
+
+template <class Kernel>
+  requires(Kernel::kLeastBlocks > 0)
+constexpr int kLeastBlocks<Kernel> = Kernel::kLeastBlocks;
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::kThreads, kLeastBlocks<Kernel>) RunFast(Kernel kernel) {
+  extern __shared__ __align__(128) std::byte shared[];
+  kernel(Thread(), *reinterpret_cast<typename Kernel::Shared*>(shared));
 }
 
 struct Launcher {
@@ -42,20 +39,29 @@ struct Launcher {
   template <class Functor>
   void ForEach(const Functor& functor) {
     const int blocks = gpu::DivideUp(functor.count, kFunctorThreads);
-    Start(&RunSimple<Functor>, blocks > 0 ? blocks : 1, kFunctorThreads, functor);
+    Start(&RunSimple<Functor>, blocks > 0 ? blocks : 1, kFunctorThreads, 0, functor);
   }
 
   template <class Kernel>
   void Blocks(const Kernel& kernel) {
-    if (kernel.blocks() > 0) Start(&RunFast<Kernel>, kernel.blocks(), Kernel::kThreads, kernel);
+    constexpr std::size_t kBytes = sizeof(typename Kernel::Shared);
+    if (kernel.blocks() == 0) return;
+    Start(&RunFast<Kernel>, kernel.blocks(), Kernel::kThreads,
+          std::is_empty_v<typename Kernel::Shared> ? 0 : kBytes, kernel);
   }
 
   /// Unlike <<<>>>, this gives the error of this launch, and not one that was left by the program.
   template <class Argument>
-  void Start(void (*function)(Argument), unsigned blocks, unsigned threads, Argument argument) {
+  void Start(void (*function)(Argument), unsigned blocks, unsigned threads,
+             std::size_t shared_bytes, Argument argument) {
+    if (shared_bytes > kOrdinarySharedBytes) {
+      status = cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    static_cast<int>(shared_bytes));
+      if (status != cudaSuccess) return;
+    }
     void* arguments[] = {&argument};
     status = cudaLaunchKernel(reinterpret_cast<const void*>(function), dim3(blocks), dim3(threads),
-                              arguments, 0, stream);
+                              arguments, shared_bytes, stream);
   }
 };
 

@@ -19,6 +19,7 @@ Card::Card(int ordinal) {
   info_ = survey.gpus[ordinal];
   RefuseGpuIf(ordinal, survey.WhyTooOld(info_));
   RefuseGpuIf(ordinal, survey.WhyNotStarted(info_, driver_->Start(ordinal)));
+  resources_ = driver_->ResourcesOf(ordinal);
   VLOG(1) << "using " << description() << " through " << survey.module.path;
 }
 

@@ -24,6 +24,7 @@ class Card final : public internal::DeviceMemory {
   int ordinal() const override { return info_.ordinal; }
   Driver& driver() const { return *driver_; }
   const GpuInfo& info() const { return info_; }
+  const Resources& resources() const { return resources_; }
   std::size_t FreeBytes() const { return driver_->FreeBytes(ordinal()); }
 
   /// "GPU 0 (NVIDIA A10, PCI 0000:65:00.0)".
@@ -57,6 +58,7 @@ class Card final : public internal::DeviceMemory {
 
   Driver* driver_;
   GpuInfo info_;
+  Resources resources_;
 };
 
 /// Memory on a GPU that is allocated anew, without its contents, when more is needed.

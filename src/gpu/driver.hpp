@@ -168,6 +168,12 @@ struct About {
   bool stand_in = false;
 };
 
+/// What our kernels can use of a GPU.
+struct Resources {
+  int multiprocessors = 1;
+  int shared_bytes = 0;  // The most that one block may have.
+};
+
 /// CUDA's error codes, as far as each has an explanation of its own.
 enum class Status {
   kSuccess = 0,
@@ -192,9 +198,10 @@ class Driver {
   virtual About about() = 0;
   virtual std::string Name(Status status) = 0;
 
-  // These two take no memory on a GPU. Describe leaves out the NUMA node.
+  // These three take no memory on a GPU. Describe leaves out the NUMA node.
   virtual Status CountDevices(int& count) = 0;
   virtual GpuInfo Describe(int ordinal) = 0;
+  virtual Resources ResourcesOf(int ordinal) = 0;
 
   /// Creates the GPU's context, and tries a kernel on it.
   virtual Status Start(int ordinal) = 0;

@@ -161,7 +161,7 @@ void Compare(gpu::Session& session, const gpu::Operation& operation, Precision p
   Bench bench(session, operation);
   gpu::Trial trial(session, operation, precision, {});
   int passed = 0;
-  for (const gpu::Family& family : gpu::FamiliesFor(session.stream(), operation, precision)) {
+  for (const gpu::Family& family : gpu::FamiliesFor(session, operation, precision)) {
     int built = 0;
     for (const std::string& member : family.list()) {
       const std::unique_ptr<gpu::Method> method = family.build(member);

@@ -105,7 +105,23 @@ TEST(GpuKernels, WinogradTakesALargeBatchInRounds) {
   EXPECT_THAT(Methods(net), ElementsAre("Winograd 4x4"));
 }
 
-using Choice = OnStandIn;
+using WithoutLibraries = OnStandIn;
+
+TEST_F(WithoutLibraries, ConvolutionsRunAsAnImplicitGemm) {
+  const ScopedEnv injected("STAND_IN_FAULT", "no_plans");
+  // An input of three channels, an unaligned slice, groups, and a residual.
+  const std::string text =
+      Input("x", {2, 3, 19, 21}) + Conv("x", "a", 17, 7, 3, "stride: 2") + Op("PReLU", "a", "a") +
+      Op("Slice", "a", "b c", "slice_param { slice_point: 1 }") + Conv("c", "d", 16, 1) +
+      Conv("d", "e", 16, 3, 2, "group: 2 dilation: 2") + Op("Eltwise", "d e", "f") +
+      Op("ReLU", "f", "f") + Op("Concat", "b f", "y");
+  Net net = SeededNet(text);
+  for (int run = 0; run < 3; ++run) ExpectRightAnswer(net, text);
+  EXPECT_THAT(Methods(net), ::testing::Contains(::testing::StartsWith("implicit GEMM")).Times(3));
+  EXPECT_THAT(net.report().warnings, ElementsAre());
+}
+
+using Choice = WithLibrariesOnly;
 
 TEST_F(Choice, FallsFromFusedToPlainToTheSimpleKernel) {
   for (const auto& [fault, convolution, product] :

@@ -120,7 +120,7 @@ TEST_F(Diagnosis, DeviceQueryListsExplainsAndEndsWithAVerdict) {
                     HasSubstr("3 becomes GPU 0, 1 becomes GPU 1"), HasSubstr("fastest first"),
                     ContainsRegex("8.6 +7629 MiB +GPU-stand-in-1 +FFFF:01:00.0 +unknown"),
                     HasSubstr("nvidia-smi may list no process"),
-                    ContainsRegex("\nGPU 1 [^\n]* works: it ran 6 of 6 layers[^\n]*\n$")));
+                    ContainsRegex("\nGPU 1 [^\n]* works: it ran 7 of 7 layers[^\n]*\n$")));
   ASSERT_EQ(Infer("device_query -json -gpu 0"), 0);
   const auto report = nlohmann::json::parse(dir_.Read("out"));
   EXPECT_EQ(report["devices"][1]["uuid"], "GPU-stand-in-1");

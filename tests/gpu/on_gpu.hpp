@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "tests/gpu/stand_in/stand_in.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/nets.hpp"
 
 namespace infer::test {
@@ -27,6 +28,12 @@ class OnStandIn : public ::testing::Test {
   }
 
   stand_in::Counters& counters_ = stand_in::counters();
+};
+
+/// For tests of the libraries' plans. On a card without room for our own kernel's tiles, they are
+/// given every convolution.
+class WithLibrariesOnly : public OnStandIn {
+  ScopedEnv no_tiles_{"STAND_IN_SHARED_BYTES", "0"};
 };
 
 /// A residual block, a pooling and a classifier.

@@ -21,7 +21,7 @@ std::string Pointwise(int batch = 4, int outputs = 8) {
   return Input("x", {batch, 8, 4, 4}) + Conv("x", "y", outputs, 1) + Op("ReLU", "y", "y");
 }
 
-class Tuning : public OnStandIn {
+class Tuning : public WithLibrariesOnly {
  protected:
   struct Outcome {
     std::string method;

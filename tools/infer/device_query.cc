@@ -23,7 +23,8 @@ constexpr char kNvidiaSmiNote[] =
     "ids, under WSL it has no list, and a short run ends between two looks. Go by the verdict of\n"
     "`infer device_query -gpu N`, or by the line that each run on a GPU prints.";
 
-/// Goes through cuDNN, cuBLAS and our own kernels.
+/// Goes through cuDNN, cuBLAS and our own kernels. Only cuDNN has a fast deconvolution, so that
+/// layer shows whether it works.
 constexpr char kSmallNet[] = R"(
   input: 'x' input_shape { dim: [2, 3, 32, 32] }
   layer { name: 'conv' type: 'Convolution' bottom: 'x' top: 'a'
@@ -34,7 +35,9 @@ constexpr char kSmallNet[] = R"(
   layer { name: 'branch' type: 'Convolution' bottom: 'b' top: 'c'
           convolution_param { num_output: 32 kernel_size: 3 pad: 1 } }
   layer { name: 'sum' type: 'Eltwise' bottom: 'b' bottom: 'c' top: 'd' }
-  layer { name: 'fc' type: 'InnerProduct' bottom: 'd' top: 'y'
+  layer { name: 'up' type: 'Deconvolution' bottom: 'd' top: 'e'
+          convolution_param { num_output: 8 kernel_size: 2 stride: 2 } }
+  layer { name: 'fc' type: 'InnerProduct' bottom: 'e' top: 'y'
           inner_product_param { num_output: 10 } })";
 
 struct Verdict {

@@ -9,7 +9,9 @@
 
 #include "src/gpu/kernels/fast/depthwise.hpp"
 #include "src/gpu/kernels/fast/elementwise.hpp"
+#include "src/gpu/kernels/fast/implicit_gemm.hpp"
 #include "src/gpu/kernels/fast/normalization.hpp"
+#include "src/gpu/kernels/fast/pad_channels.hpp"
 #include "src/gpu/kernels/fast/pooling.hpp"
 #include "src/gpu/kernels/fast/selection.hpp"
 #include "src/gpu/kernels/fast/transpose.hpp"
@@ -42,6 +44,10 @@ struct Dispatcher {
   }
 
   void operator()(const WinogradKernel& kernel) const { fast::Launch(kernel, launcher); }
+  void operator()(const ImplicitGemmKernel& kernel) const { fast::Launch(kernel, launcher); }
+  void operator()(const PadChannelsKernel& kernel) const {
+    launcher.Blocks(fast::PadChannels(kernel));
+  }
 
   void operator()(const BlockForEachList<SelectKernel>& kernel) const {
     launcher.Blocks(fast::Select{kernel.simple});

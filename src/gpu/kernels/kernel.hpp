@@ -26,7 +26,7 @@ struct FastKernel {
   enum class Form {
     kGeneral,
     kWholeMap,    ///< For a PoolKernel whose window is the whole picture.
-    kFourPixels,  ///< For a ConvolveKernel that passes `TakesFourPixels`.
+    kFourPixels,  ///< For a ConvolveKernel that passes `HasUnrolledKernel`.
   };
 
   Operation operation;
@@ -40,10 +40,11 @@ inline bool IsAligned(const ConvolveKernel& op) {
          op.epilogue.residual.aligned();
 }
 
-inline bool TakesFourPixels(const ConvolveKernel& op) {
+/// Whether a depthwise convolution has one of the usual windows.
+inline bool HasUnrolledKernel(const ConvolveKernel& op) {
   const plan::Slide& x = op.window.x;
   return !op.transposed && IsAligned(op) && (x.kernel == 3 || x.kernel == 5) && x.stride <= 2 &&
-         x.dilation == 1;
+         x.dilation == 1 && op.window.y.kernel == x.kernel;
 }
 
 inline bool HasFastKernel(const LrnKernel& op) {
@@ -66,6 +67,22 @@ struct WinogradKernel {
   float* points;  // [(tile + 2)^2][capacity][channels]
 };
 
+/// A convolution of floats, in one of the kGemmTiles. The input is aligned, each group has a
+/// multiple of four of its channels, and the weights are plain. The epilogue has no scale.
+struct ImplicitGemmKernel {
+  ConvolveKernel convolution;
+  int tile;
+};
+
+/// Copies each pixel of floats, and fills the rest of the output's stride with zeros. `out` is
+/// aligned.
+struct PadChannelsKernel {
+  int pixels;
+  int channels;
+  Tensor in;
+  Tensor out;
+};
+
 /// The fast kernel that gives a whole block of threads to each list.
 template <class Simple>
 struct BlockForEachList {
@@ -73,11 +90,12 @@ struct BlockForEachList {
 };
 
 using Kernel =
-    std::variant<Operation, FastKernel, WinogradKernel, WinogradFiltersKernel, ShuffleKernel,
-                 CellKernel, ResampleKernel, PixelsKernel, LocateKernel, UnpoolKernel, ZeroKernel,
-                 ScatterKernel, NoiseKernel, SampleKernel, AuditKernel, SelectKernel,
-                 BlockForEachList<SelectKernel>, SuppressKernel, BlockForEachList<SuppressKernel>,
-                 ArgMaxKernel, PriorBoxesKernel, KeptScoresKernel, KeepBestKernel, RowsKernel,
-                 ProposalScoresKernel, ProposalBoxesKernel, RegionPoolKernel>;
+    std::variant<Operation, FastKernel, WinogradKernel, WinogradFiltersKernel, ImplicitGemmKernel,
+                 PadChannelsKernel, ShuffleKernel, CellKernel, ResampleKernel, PixelsKernel,
+                 LocateKernel, UnpoolKernel, ZeroKernel, ScatterKernel, NoiseKernel, SampleKernel,
+                 AuditKernel, SelectKernel, BlockForEachList<SelectKernel>, SuppressKernel,
+                 BlockForEachList<SuppressKernel>, ArgMaxKernel, PriorBoxesKernel, KeptScoresKernel,
+                 KeepBestKernel, RowsKernel, ProposalScoresKernel, ProposalBoxesKernel,
+                 RegionPoolKernel>;
 
 }  // namespace infer::gpu

@@ -53,7 +53,7 @@ class Chooser::Search {
         operation_(operation),
         problem_(problem),
         room_(room),
-        families_(FamiliesFor(chooser.session_.stream(), operation, chooser.precision_)) {}
+        families_(FamiliesFor(chooser.session_, operation, chooser.precision_)) {}
 
   Chosen Run() {
     if (const auto known = Exact(choices_.checked, problem_)) {

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <utility>
 
+#include "src/gpu/methods/implicit_gemm.hpp"
 #include "src/gpu/methods/library.hpp"
 #include "src/gpu/methods/method.hpp"
+#include "src/gpu/session.hpp"
 
 namespace infer::gpu {
 namespace {
@@ -39,8 +42,7 @@ class OwnKernel final : public Method {
 };
 
 Family Own(std::string name, Form form = Form::kGeneral) {
-  return {std::move(name), [] { return std::vector<std::string>{""}; },
-          [form](const std::string& /*member*/) { return std::make_unique<OwnKernel>(form); }};
+  return OwnFamily(std::move(name), [form] { return std::make_unique<OwnKernel>(form); });
 }
 
 /// Our kernels compute positions in ints, which a window of absurd size would overflow.
@@ -55,7 +57,8 @@ bool HasOrdinaryWindow(const ConvolveKernel& op) {
 
 class Lister {
  public:
-  Lister(Stream& stream, Precision precision) : stream_(stream), precision_(precision) {}
+  Lister(Session& session, Precision precision)
+      : stream_(session.stream()), resources_(session.card().resources()), precision_(precision) {}
 
   std::vector<Family> families;
 
@@ -102,6 +105,9 @@ class Lister {
       Add(op, Library::kCublas, Fusing::kOwnKernel);
     }
     if (!winograd_first) AddWinograd(op, tiles);
+    // It is meant to beat cuDNN in fp32. Until that has been measured, it wins only by tuning.
+    if (precision_ == Precision::kFp32 && HasOrdinaryWindow(op))
+      std::ranges::move(ImplicitGemmFamilies(op, resources_), std::back_inserter(families));
     Add(op, Library::kCudnn, Fusing::kGenericPlan);
   }
 
@@ -122,7 +128,7 @@ class Lister {
 
   void AddDepthwise(const ConvolveKernel& op) {
     families.push_back(Own("depthwise"));
-    if (!TakesFourPixels(op)) return;
+    if (!HasUnrolledKernel(op)) return;
     families.insert(op.count >= kLeastResultsForFourPixels ? families.begin() : families.end(),
                     Own("depthwise, 4 pixels", Form::kFourPixels));
   }
@@ -145,13 +151,14 @@ class Lister {
   }
 
   Stream& stream_;
+  Resources resources_;
   Precision precision_;
 };
 
 }  // namespace
 
-std::vector<Family> FamiliesFor(Stream& stream, const Operation& operation, Precision precision) {
-  Lister lister(stream, precision);
+std::vector<Family> FamiliesFor(Session& session, const Operation& operation, Precision precision) {
+  Lister lister(session, precision);
   std::visit(lister, operation);
   return std::move(lister.families);
 }

@@ -50,17 +50,23 @@ int WinogradTile(FilterLayout layout) {
   return layout == FilterLayout::kWinograd2 ? 2 : layout == FilterLayout::kWinograd4 ? 4 : 0;
 }
 
+int Depth(const ConvolveKernel& op, FilterLayout layout) {
+  return layout == FilterLayout::kPadded ? PaddedDepth(op) : op.fine_channels_in_group();
+}
+
 }  // namespace
+
+int PaddedDepth(const ConvolveKernel& op) { return DivideUp(op.fine_channels_in_group(), 4) * 4; }
 
 std::size_t FilterBytes(const ConvolveKernel& op, FilterLayout layout) {
   const int tile = WinogradTile(layout);
   const std::size_t each = tile > 0 ? (tile + 2) * (tile + 2) : op.taps();
-  return each * op.coarse_channels() * op.fine_channels_in_group() * op.out.value_bytes();
+  return each * op.coarse_channels() * Depth(op, layout) * op.out.value_bytes();
 }
 
 Tensor FiltersAt(const ConvolveKernel& op, FilterLayout layout, const void* data) {
-  return {const_cast<void*>(data),
-          layout == FilterLayout::kByTap ? op.channels : op.fine_channels_in_group(), op.out.half};
+  return {const_cast<void*>(data), layout == FilterLayout::kByTap ? op.channels : Depth(op, layout),
+          op.out.half};
 }
 
 void PackFilters(Stream& stream, const ConvolveKernel& op, FilterLayout layout, void* packed) {
@@ -68,6 +74,9 @@ void PackFilters(Stream& stream, const ConvolveKernel& op, FilterLayout layout, 
     const Tensor by_channel{op.weights.data, op.taps(), op.weights.half};
     stream.Launch(TransposeKernel{op.channels * op.taps(), op.channels, op.taps(), by_channel,
                                   FiltersAt(op, layout, packed)});
+  } else if (layout == FilterLayout::kPadded) {
+    stream.Launch(PadChannelsKernel{op.coarse_channels() * op.taps(), op.fine_channels_in_group(),
+                                    op.weights, FiltersAt(op, layout, packed)});
   } else {
     stream.Launch(WinogradFiltersKernel{op.to.c * op.from.c, op.from.c, WinogradTile(layout),
                                         op.weights, static_cast<float*>(packed)});
@@ -83,7 +92,7 @@ void ConvertBias(Stream& stream, const ConvolveKernel& op, void* converted) {
 
 std::shared_ptr<const void> PutFilters(Session& session, const plan::PlacedOp& placed,
                                        ConvolveKernel op, FilterLayout layout) {
-  constexpr std::array kLayouts = {"plain", "by tap", "Winograd 2x2", "Winograd 4x4"};
+  constexpr std::array kLayouts = {"plain", "by tap", "Winograd 2x2", "Winograd 4x4", "padded"};
   const auto& convolution = placed.as<plan::Convolution>();
   const std::string name =
       fmt::format("{} {} on GPU {}, {}", kLayouts.at(static_cast<std::size_t>(layout)),

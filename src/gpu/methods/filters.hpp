@@ -11,6 +11,9 @@
 
 namespace infer::gpu {
 
+/// The values of one tap in the padded layout.
+int PaddedDepth(const ConvolveKernel& op);
+
 std::size_t FilterBytes(const ConvolveKernel& op, FilterLayout layout);
 
 /// Queues the conversion of `op.weights`, which are plain, into `packed`.

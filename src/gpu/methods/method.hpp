@@ -4,11 +4,14 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "src/gpu/driver.hpp"
 
 namespace infer::gpu {
+
+class Session;
 
 /// How a method wants a convolution's weights.
 enum class FilterLayout {
@@ -16,6 +19,7 @@ enum class FilterLayout {
   kByTap,      ///< Depthwise: [tap][channel].
   kWinograd2,  ///< As WinogradFiltersKernel gives them.
   kWinograd4,
+  kPadded,  ///< Plain, with zeros after each tap up to a multiple of four floats.
 };
 
 /// One way to compute one Problem. It holds no values, so the layers that pose the same problem
@@ -49,9 +53,15 @@ struct Family {
   std::function<std::unique_ptr<Method>(const std::string& member)> build;
 };
 
+/// The family of a method that is all our own.
+inline Family OwnFamily(std::string name, std::function<std::unique_ptr<Method>()> build) {
+  return {std::move(name), [] { return std::vector<std::string>{""}; },
+          [build = std::move(build)](const std::string& /*member*/) { return build(); }};
+}
+
 /// The families that apply to an operation, likely fastest first. The order depends on the problem
-/// alone. They refer to `stream`.
-std::vector<Family> FamiliesFor(Stream& stream, const Operation& operation, Precision precision);
+/// and the model of card alone. They refer to the session's stream.
+std::vector<Family> FamiliesFor(Session& session, const Operation& operation, Precision precision);
 
 /// The name under which an operation's simple kernel is reported.
 inline constexpr char kSimpleMethod[] = "simple";

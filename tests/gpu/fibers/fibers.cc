@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <deque>
 #include <mutex>
 #include <numeric>
@@ -67,6 +68,15 @@ struct Side {
   }
 };
 
+/// An asynchronous copy that has not been awaited. A null `from` stands for zeros.
+struct Copy {
+  static constexpr std::size_t kBytes = 16;
+
+  void* to;
+  const void* from;
+  int group;
+};
+
 /// What the fibers of the running block share.
 struct Block {
   int number;
@@ -92,6 +102,8 @@ class Fiber {
                         scheduler_.Arrive(nullptr);
                         while (true) {
                           block->body(Thread(*this, block->number, index));
+                          Require(copies.empty(), "a thread ends while its copies are in flight");
+                          copy_group = 0;
                           Suspend(State::kDone);
                         }
                       }};
@@ -110,6 +122,8 @@ class Fiber {
   Block* block = nullptr;
   State state = State::kDone;
   std::uint32_t offered = 0;  // To the other threads of its warp.
+  std::vector<Copy> copies;
+  int copy_group = 0;  // That new copies join.
 
  private:
   Side own_;
@@ -157,6 +171,26 @@ unsigned Thread::Ballot(bool vote) const {
   fiber_.offered = vote ? 1U << (index_ % kWarp) : 0;
   fiber_.Suspend(State::kAtBallot);
   return std::reduce(fiber_.block->exchanged.begin(), fiber_.block->exchanged.end());
+}
+
+void Thread::StartCopy(void* to, const void* from, bool wanted) const {
+  Require(
+      (std::bit_cast<std::uintptr_t>(to) | std::bit_cast<std::uintptr_t>(from)) % Copy::kBytes == 0,
+      "an asynchronous copy is not aligned");
+  std::memset(to, 0xFF, Copy::kBytes);
+  fiber_.copies.push_back({to, wanted ? from : nullptr, fiber_.copy_group});
+}
+
+void Thread::EndCopyGroup() const { ++fiber_.copy_group; }
+
+void Thread::FinishCopies(int groups_left) const {
+  std::vector<Copy>& copies = fiber_.copies;
+  auto copy = copies.begin();
+  for (; copy != copies.end() && copy->group < fiber_.copy_group - groups_left; ++copy) {
+    copy->from != nullptr ? std::memcpy(copy->to, copy->from, Copy::kBytes)
+                          : std::memset(copy->to, 0, Copy::kBytes);
+  }
+  copies.erase(copies.begin(), copy);
 }
 
 void RunBlock(int block, int threads, const Options& options,

@@ -6,6 +6,8 @@
 // before the next gets a turn, so a read that no barrier protects sees too little, or too much, in
 // one order or another. What CUDA leaves undefined ends the program with a message: a barrier that
 // some threads never reach, and an exchange that is not made by a whole warp.
+//
+// An asynchronous copy spoils its destination when it starts, and happens only when it is awaited.
 
 #include <functional>
 #include <vector>
@@ -39,7 +41,17 @@ class Thread {
   unsigned Ballot(bool vote) const;
   int Increment(int& counter) const { return counter++; }
 
+  void StartCopy(void* to, const void* from, bool wanted) const;
+  void EndCopyGroup() const;
+
+  template <int kGroupsLeft>
+  void AwaitCopies() const {
+    FinishCopies(kGroupsLeft);
+  }
+
  private:
+  void FinishCopies(int groups_left) const;
+
   Fiber& fiber_;
   int block_;
   int index_;

@@ -31,7 +31,9 @@ struct Launcher {
   template <class Kernel>
   void Blocks(const Kernel& kernel) const {
     using Shared = typename Kernel::Shared;
-    static_assert(sizeof(Shared) <= 48 << 10, "more than a block may declare");
+    static_assert(
+        sizeof(Shared) <= 48 << 10 || requires { Kernel::kStages; },
+        "only the implicit GEMM asks the card whether it has more");
     const auto shared = std::make_unique<Shared>();  // On the heap, where ASan watches its ends.
     const std::vector<int> threads = Arrange(Kernel::kThreads, options.order);
     for (const int block : Arrange(kernel.blocks(), options.order)) {

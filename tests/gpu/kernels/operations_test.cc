@@ -6,6 +6,7 @@
 #include <climits>
 #include <numeric>
 
+#include "src/gpu/kernels/gemm_tiles.hpp"
 #include "tests/gpu/fibers/run_kernel.hpp"
 #include "tests/support/harness.hpp"
 
@@ -210,13 +211,53 @@ TEST(FastKernels, ConvolveDepthwiseWithTheWholeEpilogue) {
             {2, {9, dice.Between(8, 14), channels}, channels, window, channels, transposed},
             storage, storage.EpilogueOf(kind, channels, dice.Flip()));
         ExpectAgreement(op, Depthwise(Form::kGeneral));
-        if (!gpu::TakesFourPixels(op)) continue;
+        if (!gpu::HasUnrolledKernel(op)) continue;
         ExpectAgreement(op, Depthwise(Form::kFourPixels));
         ++four_pixels;
       }
     }
   }
   EXPECT_GT(four_pixels, 12);
+}
+
+/// Pads the input and the weights first, unless the kernel can read them as they are.
+Run ImplicitGemm(int tile) {
+  return [tile](OnHost& host, const fibers::Options& options) {
+    auto op = std::get<gpu::ConvolveKernel>(host.operation());
+    const auto pad = [&](gpu::Tensor& tensor, int pixels, int channels) {
+      const int stride = gpu::DivideUp(channels, 4) * 4;
+      if (tensor.aligned() && stride == channels) return channels;
+      const gpu::Tensor padded{host.Allocate(sizeof(float) * pixels * stride).data(), stride};
+      fibers::RunKernel(gpu::PadChannelsKernel{pixels, channels, tensor, padded}, options);
+      tensor = padded;
+      return stride;
+    };
+    pad(op.weights, op.channels * op.taps(), op.fine_channels_in_group());
+    op.from.c = pad(op.in, op.pictures() * op.from.area(), op.from.c);
+    fibers::RunKernel(gpu::ImplicitGemmKernel{op, tile}, options);
+  };
+}
+
+TEST(FastKernels, ConvolveAsAnImplicitGemmInEachTile) {
+  const ConvolutionShape shapes[] = {
+      {2, {9, 8, 8}, 136, Square(1)},        // Several tiles each way, and a short sum.
+      {1, {5, 4, 136}, 8, Square(3, 1, 1)},  // More stages than shared memory holds.
+      {2, {9, 11, 3}, 21, Square(7, 2, 3)},  // Odd numbers of channels.
+      {1, {7, 9, 24}, 24, Square(3, 1, 2, 2), 3},
+      {3, {6, 7, 16}, 10, {{2, 3, 1, 2}, {3, 1, 0}}, 2},
+      {1, {1, 1, 40}, 8, Square(1)}};
+  Dice dice(1);
+  for (int tile = 0; tile < std::ssize(gpu::kGemmTiles); ++tile) {
+    for (const ConvolutionShape& shape : shapes) {
+      for (const Storage storage : {Storage{}, {false, 8}, {false, 8, 1}}) {
+        const Kind kind = dice.Pick({Kind::kNone, Kind::kClip, Kind::kLeaky});
+        SCOPED_TRACE(tile);
+        ExpectAgreement(
+            ConvolutionOf(shape, storage, storage.EpilogueOf(kind, shape.outputs, dice.Flip())),
+            ImplicitGemm(tile));
+      }
+    }
+  }
 }
 
 /// In rounds of five tiles, with plain loops for the products.
@@ -299,6 +340,9 @@ TEST(Fibers, RefuseWhatCudaLeavesUndefined) {
                  if (thread.index() != 5) thread.ShuffleXor(1, 1);
                }),
                "do not meet at the same barrier or exchange");
+  alignas(16) char bytes[16];
+  EXPECT_DEATH(run([&](const auto& thread) { thread.StartCopy(bytes, bytes, false); }),
+               "ends while its copies are in flight");
 }
 
 }  // namespace

@@ -56,6 +56,11 @@ class Driver final : public gpu::Driver {
     return static_cast<gpu::Status>(Setting("STAND_IN_START_STATUS", 0));
   }
 
+  gpu::Resources ResourcesOf(int /*ordinal*/) override {
+    return {.multiprocessors = 72,
+            .shared_bytes = static_cast<int>(Setting("STAND_IN_SHARED_BYTES", 99 << 10))};
+  }
+
   std::shared_ptr<void> Allocate(int ordinal, std::size_t bytes) override {
     return bytes <= FreeBytes(ordinal) ? AllocateDevice(ordinal, bytes) : nullptr;
   }

@@ -5,6 +5,7 @@
 //   kThreads, blocks()           its grid
 //   Shared                       the shared memory of a block, which starts with any contents
 //   operator()(thread, shared)   the code of one thread
+//   kLeastBlocks                 optionally, how many must fit into a multiprocessor's registers
 //
 // The thread is a template parameter, so that the same source runs under CUDA and on the tests'
 // fibers. It has:
@@ -14,6 +15,9 @@
 //   ShuffleXor(value, mask)      __shfl_xor_sync, for the whole warp
 //   Ballot(predicate)            __ballot_sync, for the whole warp
 //   Increment(counter)           atomicAdd(&counter, 1), in shared memory
+//   StartCopy(to, from, wanted)  starts to copy 16 bytes into shared memory, or zeros if not wanted
+//   EndCopyGroup()               makes a group of the copies that were started since the last one
+//   AwaitCopies<n>()             waits for all of this thread's groups but the last n
 
 #include <algorithm>
 #include <cfloat>
@@ -54,6 +58,14 @@ INFER_DEVICE float MultiplyAdd(float a, float b, float c) {
   return fmaf(a, b, c);
 #else
   return a * b + c;
+#endif
+}
+
+INFER_DEVICE float InverseRoot(float x) {
+#ifdef __CUDA_ARCH__
+  return rsqrtf(x);
+#else
+  return 1 / std::sqrt(x);
 #endif
 }
 
@@ -112,6 +124,14 @@ INFER_DEVICE Vector<N> Load(const T* from) {
   return result;
 }
 
+/// Zeros if not `wanted`. N values are at most 16 bytes.
+template <int N, class T>
+INFER_DEVICE Vector<N> LoadIf(bool wanted, const T* from) {
+  Access<T, N> unit{};
+  if (wanted) unit = *reinterpret_cast<const Access<T, N>*>(from);
+  return Load<N>(unit.values);
+}
+
 /// `*to = unit`, spelt out because nvcc splits some wide stores into narrow ones. No kernel
 /// reads what it has stored, so the compiler need not know that this writes to memory.
 template <class Unit>
@@ -143,16 +163,17 @@ INFER_DEVICE void Store(const Vector<N>& values, T* to) {
   }
 }
 
-/// Applies an epilogue and stores the result. A convolution's has no transcendental activation, and
-/// its kernels are smaller without the code for one.
-template <class T, bool kTranscendental = false, int N>
-INFER_DEVICE void Finish(Vector<N> x, const Epilogue& epilogue, const Tensor& out, int pixel,
-                         int channel) {
+/// For a kernel that wants it early, to hide the load's latency. Zeros if there is none.
+template <int N>
+INFER_DEVICE Vector<N> LoadBias(const Epilogue& epilogue, int channel) {
+  return epilogue.bias != nullptr ? Load<N>(epilogue.bias + channel) : Vector<N>::All(0);
+}
+
+/// The last part of an epilogue. A convolution's has no transcendental activation, and its kernels
+/// are smaller without the code for one.
+template <bool kTranscendental = false, int N>
+INFER_DEVICE Vector<N> Activate(Vector<N> x, const Epilogue& epilogue, int channel) {
   using Kind = Epilogue::Kind;
-  if (epilogue.scale != nullptr) x = x * Load<N>(epilogue.scale + channel);
-  if (epilogue.bias != nullptr) x = x + Load<N>(epilogue.bias + channel);
-  if (epilogue.residual.data != nullptr)
-    x = x + Load<N>(epilogue.residual.Address<T>(pixel, channel));
   if (epilogue.activation == Kind::kClip) {
     for (int i = 0; i < N; ++i) x[i] = epilogue.Clip(x[i]);
   } else if (epilogue.activation == Kind::kLeaky) {
@@ -162,7 +183,23 @@ INFER_DEVICE void Finish(Vector<N> x, const Epilogue& epilogue, const Tensor& ou
     INFER_UNROLL
     for (int i = 0; i < N; ++i) x[i] = epilogue.Transcendental(x[i]);
   }
-  Store(x, out.Address<T>(pixel, channel));
+  return x;
+}
+
+/// Applies an epilogue and stores the result.
+template <class T, bool kTranscendental = false, int N>
+INFER_DEVICE void Finish(Vector<N> x, const Epilogue& epilogue, const Tensor& out, int pixel,
+                         int channel) {
+  if (epilogue.scale != nullptr) x = x * Load<N>(epilogue.scale + channel);
+  if (epilogue.bias != nullptr) x = x + Load<N>(epilogue.bias + channel);
+  if (epilogue.residual.data != nullptr)
+    x = x + Load<N>(epilogue.residual.Address<T>(pixel, channel));
+  Store(Activate<kTranscendental>(x, epilogue, channel), out.Address<T>(pixel, channel));
+}
+
+/// Whether `index` is from 0 to `length` - 1, in one comparison.
+INFER_DEVICE bool IsBelow(int index, int length) {
+  return static_cast<unsigned>(index) < static_cast<unsigned>(length);
 }
 
 /// Turns a thread's number into its position in a batch of maps, with the vectors of channels
