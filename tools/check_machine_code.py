@@ -20,7 +20,7 @@ from pathlib import Path
 WIDTHS = (
     (r"(Apply|Eltwise|WindowPool|GlobalPool|Normalize|Depthwise)<.*, 1>", 0, 0),
     (r"(Apply|Eltwise|WindowPool|GlobalPool|Normalize|Depthwise)<.*, [48]>", 128, 128),
-    (r"DepthwiseFourPixels<.*>", 128, 128),
+    (r"(UnrolledDepthwise|SmallMaxPool)<.*>", 128, 128),
     (r"ImplicitGemm<.*>", 128, 0),  # It also has a path for an output that is not aligned.
     (r"PadChannels", 0, 0),
     (r"Lrn<.*>", 128, 64),  # It needs only four channels on either side.

@@ -58,72 +58,90 @@ struct Depthwise : Independent<> {
   }
 };
 
-/// A thread computes four adjacent pixels, and loads each input and weight that they share once.
-template <class T, int kTaps, int kStride>
-struct DepthwiseFourPixels : Independent<128> {
+/// For the usual windows, of kTaps x kTaps. A thread computes kPixels adjacent pixels, and loads
+/// each input and weight that they share once. It has no branches, so that many loads are in
+/// flight.
+template <class T, int kTaps, int kStride, int kPixels>
+struct UnrolledDepthwise : Independent<128> {
   static constexpr int N = kWidth<T>;
-  static constexpr int kPixels = 4;
+  static constexpr int kLeastBlocks = 4;  // Left to itself, nvcc saves registers by loading late.
   static constexpr int kSpan = (kPixels - 1) * kStride + kTaps;
 
   ConvolveKernel op;
   Positions positions;
 
-  explicit DepthwiseFourPixels(const ConvolveKernel& convolution)
+  explicit UnrolledDepthwise(const ConvolveKernel& convolution)
       : Independent{convolution.count / N / convolution.to.w * DivideUp(convolution.to.w, kPixels)},
         op(convolution),
         positions(op.to.h, DivideUp(op.to.w, kPixels), op.channels / N) {}
+
+  INFER_DEVICE void AddRow(const Positions::Position& at, int ky,
+                           Vector<N> (&sums)[kPixels]) const {
+    const int channel = at.vector * N, left = at.x * kPixels * op.window.x.stride - op.window.x.pad;
+    const int y = at.y * op.window.y.stride + ky * op.window.y.dilation - op.window.y.pad;
+    const bool has_row = IsBelow(y, op.from.h);
+    const int row = (at.picture * op.from.h + (has_row ? y : 0)) * op.from.w;
+    Vector<N> weights[kTaps];
+    INFER_UNROLL
+    for (int kx = 0; kx < kTaps; ++kx)
+      weights[kx] = Load<N>(op.weights.Address<T>(ky * kTaps + kx, channel));
+    INFER_UNROLL
+    for (int column = 0; column < kSpan; ++column) {
+      const int x = left + column;
+      const Vector<N> values =
+          LoadIf<N>(has_row && IsBelow(x, op.from.w), op.in.Address<T>(row + x, channel));
+      INFER_UNROLL
+      for (int p = 0; p < kPixels; ++p) {
+        const int kx = column - p * kStride;
+        if (kx >= 0 && kx < kTaps) sums[p].AddProduct(values, weights[kx]);
+      }
+    }
+  }
 
   template <class Thread>
   INFER_DEVICE void operator()(const Thread& thread, Shared& /*shared*/) const {
     const int number = Number(thread);
     if (number < 0) return;
     const Positions::Position at = positions.Of(number);
-    const int channel = at.vector * N, first = at.x * kPixels;
-    const int left = first * kStride - op.window.x.pad;
+    const Epilogue& epilogue = op.epilogue;
+    const int channel = at.vector * N;
+    const Vector<N> bias = LoadBias<N>(epilogue, channel);
     Vector<N> sums[kPixels] = {};
-    for (int ky = 0; ky < op.window.y.kernel; ++ky) {
-      const int y = at.y * op.window.y.stride + ky * op.window.y.dilation - op.window.y.pad;
-      if (y < 0 || y >= op.from.h) continue;
-      const int row = (at.picture * op.from.h + y) * op.from.w;
-      Vector<N> weights[kTaps];
+    if constexpr (kTaps == 3) {
       INFER_UNROLL
-      for (int kx = 0; kx < kTaps; ++kx)
-        weights[kx] = Load<N>(op.weights.Address<T>(ky * kTaps + kx, channel));
-      INFER_UNROLL
-      for (int column = 0; column < kSpan; ++column) {
-        // Selecting zeros, where a branch would do, lets all loads of a row be in flight at once.
-        const int x = left + column;
-        const bool inside = x >= 0 && x < op.from.w;
-        Vector<N> values = Load<N>(op.in.Address<T>(row + (inside ? x : 0), channel));
-        for (int i = 0; i < N; ++i) values[i] = inside ? values[i] : 0;
-        INFER_UNROLL
-        for (int p = 0; p < kPixels; ++p) {
-          const int kx = column - p * kStride;
-          if (kx >= 0 && kx < kTaps) sums[p].AddProduct(values, weights[kx]);
-        }
-      }
+      for (int ky = 0; ky < kTaps; ++ky) AddRow(at, ky, sums);
+    } else {
+      INFER_NO_UNROLL
+      for (int ky = 0; ky < kTaps; ++ky) AddRow(at, ky, sums);
     }
-    const int pixel = (at.picture * op.to.h + at.y) * op.to.w + first;
+    const int first = at.x * kPixels, pixel = (at.picture * op.to.h + at.y) * op.to.w + first;
     INFER_UNROLL
     for (int p = 0; p < kPixels; ++p) {
-      if (p < op.to.w - first) Finish<T>(sums[p], op.epilogue, op.out, pixel + p, channel);
+      if (p >= op.to.w - first) continue;
+      Vector<N> x = sums[p] + bias;
+      if (epilogue.residual.data != nullptr)
+        x = x + Load<N>(epilogue.residual.Address<T>(pixel + p, channel));
+      Store(Activate(x, epilogue, channel), op.out.Address<T>(pixel + p, channel));
     }
   }
 };
 
+template <class T, int kTaps, class Launcher>
+void LaunchUnrolled(const ConvolveKernel& op, bool four_pixels, Launcher& launcher) {
+  if (!four_pixels) return launcher.Blocks(UnrolledDepthwise<T, kTaps, 1, 1>(op));
+  op.window.x.stride == 1 ? launcher.Blocks(UnrolledDepthwise<T, kTaps, 1, 4>(op))
+                          : launcher.Blocks(UnrolledDepthwise<T, kTaps, 2, 4>(op));
+}
+
 template <class Launcher>
 void Launch(const ConvolveKernel& op, bool four_pixels, Launcher& launcher) {
-  if (!four_pixels) {
+  if (!HasUnrolledKernel(op)) {
     return ForTypeAndWidth(op.out, op.channels, IsAligned(op),
                            [&]<class T, int N>() { launcher.Blocks(Depthwise<T, N>(op)); });
   }
-  const auto launch = [&]<class T, int kTaps>() {
-    op.window.x.stride == 1 ? launcher.Blocks(DepthwiseFourPixels<T, kTaps, 1>(op))
-                            : launcher.Blocks(DepthwiseFourPixels<T, kTaps, 2>(op));
-  };
   ForType(op.out, [&]<class T>() {
-    op.window.x.kernel == 3 ? launch.template operator()<T, 3>()
-                            : launch.template operator()<T, 5>();
+    op.window.x.kernel == 3 ? LaunchUnrolled<T, 3>(op, four_pixels, launcher)
+                            : LaunchUnrolled<T, 5>(op, four_pixels, launcher);
   });
 }
 

@@ -60,6 +60,39 @@ struct WindowPool : Independent<> {
   }
 };
 
+/// The maximum of a window of at most kSide x kSide. A smaller one repeats its last row or column,
+/// so that there are no branches, and all loads are in flight at once.
+template <class T, int kSide>
+struct SmallMaxPool : WindowPool<T, kWidth<T>> {
+  static constexpr int N = kWidth<T>;
+
+  using WindowPool<T, N>::WindowPool;
+
+  template <class Thread>
+  INFER_DEVICE void operator()(const Thread& thread, Independent<>::Shared& /*shared*/) const {
+    const int number = this->Number(thread);
+    if (number < 0) return;
+    const PoolKernel& pool = this->op;
+    const Positions::Position at = this->positions.Of(number);
+    const Cover ys(pool.pooling.window.y, at.y, pool.from.h);
+    const Cover xs(pool.pooling.window.x, at.x, pool.from.w);
+    auto result = Vector<N>::All(0);
+    if (!ys.empty() && !xs.empty()) {
+      Pooled<N> pooled(/*takes_maximum=*/true);
+      INFER_UNROLL
+      for (int tap = 0; tap < kSide * kSide; ++tap) {
+        const int y = ys.begin + std::min(tap / kSide, ys.end - 1 - ys.begin);
+        const int x = xs.begin + std::min(tap % kSide, xs.end - 1 - xs.begin);
+        pooled.Take(Load<N>(
+            pool.in.Address<T>((at.picture * pool.from.h + y) * pool.from.w + x, at.vector * N)));
+      }
+      result = pooled.result();
+    }
+    Store(result,
+          pool.out.Address<T>((at.picture * pool.to.h + at.y) * pool.to.w + at.x, at.vector * N));
+  }
+};
+
 /// A block pools up to 128 bytes of channels over a whole picture. Its threads share out the
 /// pixels, and combine their results by shuffles and then through shared memory.
 template <class T, int N>
@@ -116,7 +149,10 @@ struct GlobalPool {
 template <class Launcher>
 void Launch(const PoolKernel& op, bool whole_map, Launcher& launcher) {
   ForTypeAndWidth(op.out, op.channels, op.in.aligned() && op.out.aligned(), [&]<class T, int N>() {
-    whole_map ? launcher.Blocks(GlobalPool<T, N>(op)) : launcher.Blocks(WindowPool<T, N>(op));
+    if (whole_map) return launcher.Blocks(GlobalPool<T, N>(op));
+    const int side = std::max(op.pooling.window.y.kernel, op.pooling.window.x.kernel);
+    if (N == 1 || !op.takes_maximum() || side > 3) return launcher.Blocks(WindowPool<T, N>(op));
+    side == 3 ? launcher.Blocks(SmallMaxPool<T, 3>(op)) : launcher.Blocks(SmallMaxPool<T, 2>(op));
   });
 }
 
