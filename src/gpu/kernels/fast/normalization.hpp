@@ -82,9 +82,17 @@ struct Lrn : Independent<> {
 
   LrnKernel op;
   Divisor vectors;
+  float alpha_for_each = op.lrn.alpha / static_cast<float>(op.lrn.size);
 
   explicit Lrn(const LrnKernel& lrn)
       : Independent{lrn.count / N}, op(lrn), vectors(lrn.channels / N) {}
+
+  /// Nearly all models have a beta of 0.75, for which two roots cost far less than a power.
+  INFER_DEVICE float Weight(float squares) const {
+    if (op.lrn.beta != 0.75F) return op.Weight(squares);
+    const float root = InverseRoot(op.lrn.k + alpha_for_each * squares);
+    return root * sqrtf(root);
+  }
 
   template <class Thread>
   INFER_DEVICE void operator()(const Thread& thread, Shared& /*shared*/) const {
@@ -107,7 +115,7 @@ struct Lrn : Independent<> {
       for (int reach = 1; reach <= kMostReach; ++reach) {
         if (2 * reach < op.lrn.size) sum += squares[N + i - reach] + squares[N + i + reach];
       }
-      x[i] *= op.Weight(sum);
+      x[i] *= Weight(sum);
     }
     Store(x, op.out.Address<T>(pixel, vector * N));
   }
