@@ -127,11 +127,14 @@ struct ImplicitGemm {
                        inside);
     }
     const int first = corner.output + row, columns = unit < units ? outputs - first : 0;
-    const float* filter = static_cast<const float*>(op.weights.data) +
-                          ((corner.group * outputs + first) * units + unit) * N;
+    const int length = units * N;
+    const int start = (corner.group * outputs + first) * length + unit * N;
+    const float* filter = static_cast<const float*>(op.weights.data) + start;
     INFER_UNROLL
-    for (int i = 0; i < kColumns; i += kCopyStride)
-      thread.StartCopy(stage.filters.Unit(row, slot, i), filter + i * units * N, i < columns);
+    for (int i = 0; i < kColumns; i += kCopyStride) {
+      thread.StartCopy(stage.filters.Unit(row, slot, i), filter + std::ptrdiff_t{i} * length,
+                       i < columns);
+    }
   }
 
   /// Leaves the tile's sums in shared memory, though not yet visible to other threads.
