@@ -3,6 +3,7 @@
 
 #include "src/core/allocate.hpp"
 #include "src/cpu/convolution.hpp"
+#include "src/cpu/depth_blocks.hpp"
 #include "src/cpu/filters.hpp"
 #include "src/cpu/row_step.hpp"
 #include "src/cpu/window_table.hpp"
@@ -20,6 +21,16 @@ bool IsLarge(const Task& task) {
   return Filters(task).count() >= kLeastWeights;
 }
 
+/// The weights at work share L2 with the next ones, which are prefetched, and with the inputs. Each
+/// cut costs a pass over the sums, so a panel that nearly fits is left whole.
+DepthBlocks CutDepth(const Inputs& shape, const Machine& machine) {
+  const std::size_t row = sizeof(float) * machine.kernels.panel_vectors * machine.kernels.lanes;
+  const auto fitting = static_cast<int>(
+      std::clamp<std::size_t>(machine.l2_bytes / 4 / row, 2, RowLists::kMostDepth));
+  const bool fits = std::int64_t{shape.taps} * shape.depth <= fitting;
+  return {shape.taps, shape.depth, fits ? fitting : fitting / 2};
+}
+
 /// Convolution as a matrix product whose left side is never built. The output's pixels are cut into
 /// *blocks*, and its channels into *strips* of panels. Where a block's input has many scattered
 /// zeros, a strip takes the sparse product. Otherwise each of its panels takes the dense one, which
@@ -30,11 +41,11 @@ class DirectConvolution final : public RowStep {
       : RowStep(task),
         filters_(task, IsLarge(task) ? Filters::Scale::kUnfolded : Filters::Scale::kFolded),
         table_(task),
+        depth_blocks_(CutDepth(table_.Filled(0, nullptr), task.machine)),
         panels_(filters_.CutIntoPanels()),
         rows_(static_cast<std::size_t>(filters_.depth()) * filters_.taps()),
         skipping_(task.rectified ? SkippingFor(filters_.depth(), out().c / groups(), kernels())
-                                 : Skipping::kNone),
-        sparse_(skipping_ == Skipping::kRowListsOrSparse) {
+                                 : Skipping::kNone) {
     CutIntoBlocks();
     CutIntoStrips();
   }
@@ -114,12 +125,20 @@ class DirectConvolution final : public RowStep {
 
   int groups() const { return task().as<plan::Convolution>().groups; }
 
+  /// Whether the work is cut up for the sparse product.
+  bool may_be_sparse() const { return skipping_ == Skipping::kRowListsOrSparse; }
+
+  /// For the unfinished sums of a strip or a panel.
+  std::size_t SumFloats(std::size_t pixels) const {
+    const int vectors = may_be_sparse() ? kernels().sparse.max_panels * kernels().panel_vectors
+                        : depth_blocks_.count() > 1 ? kernels().max_panel_vectors
+                                                    : 0;
+    return RoundUp<std::size_t>(pixels * vectors * kernels().lanes, 32);
+  }
+
   std::size_t BlockFloats(int pixels) const {
-    const Inputs shape = table_.Filled(pixels, nullptr);
-    return kKnownFloats + table_.scratch_size(pixels) +
-           (skipping_ != Skipping::kNone
-                ? Zeros::ScratchSize(pixels, shape.taps, shape.depth, kernels())
-                : 0);
+    return kKnownFloats + table_.scratch_size(pixels) + SumFloats(pixels) +
+           Zeros::ScratchSize(table_.Filled(pixels, nullptr), depth_blocks_, skipping_, kernels());
   }
 
   bool HasBestWidth(const Panel& panel) const {
@@ -146,25 +165,40 @@ class DirectConvolution final : public RowStep {
       job.sink = to.From(0, first.first_output);
     };
 
-    const Zeros& zeros = known.zeros;
+    float* const sums = scratch + table_.scratch_size(pixels.size());
     for (const Range strip : std::span(strips_).subspan(strips.begin, strips.size())) {
       const auto panels = std::span(panels_).subspan(strip.begin, strip.size());
       job.in.shift = panels.front().first_input;
       if (skipping_ != Skipping::kNone && finite_ && known.first_input != job.in.shift) {
         known.first_input = panels.front().first_input;
-        known.zeros =
-            Zeros::Find(job.in, skipping_, kernels(), scratch + table_.scratch_size(pixels.size()));
+        known.zeros = {job.in, depth_blocks_, skipping_, kernels(),
+                       sums + SumFloats(pixels.size())};
       }
-      if (zeros.masks != nullptr && panels.size() > 1) {
+      if (known.zeros.masks() != nullptr && panels.size() > 1) {
         aim_at(panels.front(), panels.back());
-        kernels().sparse.product(job, zeros.masks, zeros.partial);
+        kernels().sparse.product(job, known.zeros.masks(), sums);
         continue;
       }
       for (const Panel& panel : panels) {
         aim_at(panel, panel);
-        job.rows = zeros.rows;
-        kernels().product(job);
+        MultiplyPanel(job, panel.width, known.zeros, sums);
       }
+    }
+  }
+
+  /// Each block of the depth leaves its `sums` for the next, which changes none of their bits.
+  void MultiplyPanel(const Product& whole, int width, const Zeros& zeros, float* sums) const {
+    for (int block = 0, blocks = depth_blocks_.count(); block < blocks; ++block) {
+      Product job = whole;
+      job.in = depth_blocks_.Part(whole.in, block);
+      job.weights += depth_blocks_.first_row(block) * width;
+      job.rows = zeros.rows(block);
+      if (block > 0) job.start = sums;
+      if (block < blocks - 1) {
+        job.scale = nullptr;
+        job.sink = {sums, width, whole.scale == nullptr ? whole.sink.bias : nullptr};
+      }
+      kernels().product(job);
     }
   }
 
@@ -183,7 +217,7 @@ class DirectConvolution final : public RowStep {
     // Weights that stay in L2 can be run over few pixels at a time, whose inputs and outputs then
     // stay in L1. Others are fetched once for each block, so blocks are as large as L2 allows.
     most_pixels_ = weight_bytes <= l2 / 2
-                       ? (sparse_ ? 10 : 2) * kPixelGrain
+                       ? (may_be_sparse() ? 10 : 2) * kPixelGrain
                        : static_cast<int>(std::clamp<std::size_t>(l2 / 2 / pixel_bytes, 56, 256));
     blocks_ = CeilDiv(out().pixels(), most_pixels_);
 
@@ -194,18 +228,18 @@ class DirectConvolution final : public RowStep {
     const std::size_t cost =
         keeps_pixels ? 2 * (pixel_bytes + sizeof(float) * out().c) : pixel_bytes;
     by_chunk_ = weight_bytes > cost * out().pixels();
-    const int least_pixels = (sparse_ ? 2 : 1) * kPixelGrain;
+    const int least_pixels = (may_be_sparse() ? 2 : 1) * kPixelGrain;
     const int wanted = std::min(WantedTasks(), CeilDiv(out().pixels(), least_pixels));
     if (!by_chunk_) {
       blocks_ = std::max(blocks_, wanted);
       if (blocks_ > threads()) blocks_ = RoundUp(blocks_, threads());
     } else {
       const int strips =
-          static_cast<int>(panels_.size()) / (sparse_ ? kernels().sparse.min_panels : 1);
+          static_cast<int>(panels_.size()) / (may_be_sparse() ? kernels().sparse.min_panels : 1);
       blocks_ = std::max(blocks_, std::min(wanted, threads() / std::max(strips, 1)));
     }
     block_pixels_ = CeilDiv(out().pixels(), blocks_);
-    if (!sparse_) block_pixels_ = RoundUp(block_pixels_, kPixelGrain / 2);
+    if (!may_be_sparse()) block_pixels_ = RoundUp(block_pixels_, kPixelGrain / 2);
     blocks_ = CeilDiv(out().pixels(), block_pixels_);
   }
 
@@ -218,7 +252,7 @@ class DirectConvolution final : public RowStep {
                               [&](const Panel& panel) { return HasBestWidth(panel); });
     int count = CeilDiv(regular, sparse.max_panels);
     if (by_chunk_) count = RoundUp(count, threads());
-    count = sparse_ ? std::min(count, regular / sparse.min_panels) : 0;
+    count = may_be_sparse() ? std::min(count, regular / sparse.min_panels) : 0;
     const int joined = std::min(regular, count * sparse.max_panels);
     for (int first = 0; first < std::ssize(panels_); first += in_group) {
       for (int i = 0; i < count; ++i) {
@@ -252,10 +286,10 @@ class DirectConvolution final : public RowStep {
 
   Filters filters_;
   WindowTable table_;
+  DepthBlocks depth_blocks_;
   std::vector<Panel> panels_;
   std::size_t rows_;  // Of a panel.
   Skipping skipping_;
-  bool sparse_;  // Whether the work is cut up for the sparse product.
   bool finite_ = false;
   std::vector<Range> strips_;
   int most_pixels_ = 0;  // That a block should have.

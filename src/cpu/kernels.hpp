@@ -66,7 +66,7 @@ struct Inputs {
 /// The rows of a panel that a product needs, as `SparseKernels::list_rows` writes them: for each
 /// tile and each of its taps, a count and then so many indices below `depth`, in rising order.
 struct RowLists {
-  static constexpr int kMostDepth = 0xFFFF;  // Beyond it the entries are meaningless.
+  static constexpr int kMostDepth = 0xFFFF;  // That the entries can express.
   static constexpr int kSlack = 8;           // So many entries may be written after the last.
 
   const std::uint16_t* entries = nullptr;  // Null stands for all rows.
@@ -81,7 +81,10 @@ struct Product {
   int columns;
   const float* scale;  // If it is not null, multiplies each column's sum before the bias is added.
   Sink sink;
-  RowLists rows{};  // Only for a single panel, which ignores them unless its width suits them.
+
+  // These two are only for a single panel.
+  RowLists rows{};               // Ignored unless the panel's width suits them.
+  const float* start = nullptr;  // Earlier sums to go on from, as [pixels][width]; aligned.
 };
 
 /// One pixel times a matrix.

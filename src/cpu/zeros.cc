@@ -15,13 +15,11 @@ std::size_t FloatsFor(std::size_t count) {
   return RoundUp<std::size_t>(count * sizeof(Value), 128) / sizeof(float);
 }
 
-std::size_t ListFloats(int pixels, std::size_t taps, std::size_t depth, const Kernels& kernels) {
-  const std::size_t tiles = CeilDiv(pixels, kernels.sparse.tile_pixels);
-  return FloatsFor<std::uint16_t>(tiles * taps * (depth + 1) + RowLists::kSlack);
-}
-
-std::size_t MaskFloats(int pixels, std::size_t taps, int depth, const Kernels& kernels) {
-  return FloatsFor<std::uint64_t>(taps * CeilDiv(depth, kernels.sparse.slab_depth) * pixels);
+/// For the lists of any one block.
+std::size_t ListFloats(const Inputs& in, const DepthBlocks& blocks, const Kernels& kernels) {
+  const Inputs largest = blocks.Part(in, 0);
+  const std::size_t tiles = CeilDiv(in.pixels, kernels.sparse.tile_pixels);
+  return FloatsFor<std::uint16_t>(tiles * largest.taps * (largest.depth + 1) + RowLists::kSlack);
 }
 
 }  // namespace
@@ -35,32 +33,43 @@ Skipping SkippingFor(int depth, int outputs, const Kernels& kernels) {
   return outputs >= kLeastOutputs ? Skipping::kRowLists : Skipping::kNone;
 }
 
-std::size_t Zeros::ScratchSize(int pixels, int taps, int depth, const Kernels& kernels) {
-  const std::size_t strip =
-      std::size_t{1} * kernels.sparse.max_panels * kernels.panel_vectors * kernels.lanes;
-  return ListFloats(pixels, taps, depth, kernels) + MaskFloats(pixels, taps, depth, kernels) +
-         FloatsFor<float>(strip * pixels);
+std::size_t Zeros::ScratchSize(const Inputs& in, const DepthBlocks& blocks, Skipping ways,
+                               const Kernels& kernels) {
+  if (ways == Skipping::kNone) return 0;
+  const std::size_t slabs =
+      ways == Skipping::kRowListsOrSparse
+          ? in.taps * CeilDiv<std::size_t>(in.depth, kernels.sparse.slab_depth)
+          : 0;
+  return blocks.count() * ListFloats(in, blocks, kernels) +
+         FloatsFor<std::uint64_t>(slabs * in.pixels);
 }
 
-Zeros Zeros::Find(const Inputs& in, Skipping ways, const Kernels& kernels, float* scratch) {
-  Zeros zeros;
-  auto* entries = reinterpret_cast<std::uint16_t*>(scratch);
-  const Density density = kernels.sparse.list_rows(in, entries);
+Zeros::Zeros(const Inputs& in, const DepthBlocks& blocks, Skipping ways, const Kernels& kernels,
+             float* scratch) {
+  const std::size_t list_floats = ListFloats(in, blocks, kernels);
+  list_pitch_ = list_floats * sizeof(float) / sizeof *lists_;
+  auto* lists = reinterpret_cast<std::uint16_t*>(scratch);
+  Density density{};
+  for (int block = 0; block < blocks.count(); ++block) {
+    const Inputs part = blocks.Part(in, block);
+    const Density own = kernels.sparse.list_rows(part, lists + block * list_pitch_);
+    const float weight = 1.0F * part.taps * part.depth / in.taps / in.depth;
+    density.of_tiles += weight * own.of_tiles;
+    density.of_pixels += weight * own.of_pixels;
+  }
 
   // Costs are relative to the dense product of all rows.
   float cost = 1;
-  if (density.of_tiles * kListedRowCost < cost && in.depth <= RowLists::kMostDepth) {
+  if (density.of_tiles * kListedRowCost < cost) {
     cost = density.of_tiles * kListedRowCost;
-    zeros.rows = {entries, density.of_tiles};
+    lists_ = lists;
+    share_ = density.of_tiles;
   }
   if (ways == Skipping::kRowListsOrSparse && density.of_pixels / kernels.sparse.break_even < cost) {
-    scratch += ListFloats(in.pixels, in.taps, in.depth, kernels);
-    auto* masks = reinterpret_cast<std::uint64_t*>(scratch);
+    auto* masks = reinterpret_cast<std::uint64_t*>(scratch + blocks.count() * list_floats);
     kernels.sparse.find_nonzeros(in, masks);
-    zeros.masks = masks;
-    zeros.partial = scratch + MaskFloats(in.pixels, in.taps, in.depth, kernels);
+    masks_ = masks;
   }
-  return zeros;
 }
 
 }  // namespace infer::cpu

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "src/cpu/depth_blocks.hpp"
 #include "src/cpu/kernels.hpp"
 
 namespace infer::cpu {
@@ -15,15 +16,29 @@ Skipping SkippingFor(int depth, int outputs, const Kernels& kernels);
 
 /// Where the zeros in a block of pixels are, in the form that the faster way to skip them needs.
 /// Points into scratch memory. By default nothing is skipped.
-struct Zeros {
-  RowLists rows{};                       // For the dense product.
-  const std::uint64_t* masks = nullptr;  // Set if the sparse product is faster still.
-  float* partial = nullptr;              // The sparse product's sums.
+class Zeros {
+ public:
+  Zeros() = default;
+  Zeros(const Inputs& in, const DepthBlocks& blocks, Skipping ways, const Kernels& kernels,
+        float* scratch);
 
-  /// The floats of scratch memory that Find needs for inputs of at most this size.
-  static std::size_t ScratchSize(int pixels, int taps, int depth, const Kernels& kernels);
+  /// The floats of scratch memory for inputs of at most this size.
+  static std::size_t ScratchSize(const Inputs& in, const DepthBlocks& blocks, Skipping ways,
+                                 const Kernels& kernels);
 
-  static Zeros Find(const Inputs& in, Skipping ways, const Kernels& kernels, float* scratch);
+  /// For the dense product of one of the blocks.
+  RowLists rows(int block) const {
+    return lists_ != nullptr ? RowLists{lists_ + block * list_pitch_, share_} : RowLists{};
+  }
+
+  /// Null unless the sparse product is faster still.
+  const std::uint64_t* masks() const { return masks_; }
+
+ private:
+  const std::uint16_t* lists_ = nullptr;
+  std::size_t list_pitch_ = 0;
+  float share_ = 1;
+  const std::uint64_t* masks_ = nullptr;
 };
 
 }  // namespace infer::cpu

@@ -72,6 +72,30 @@ TEST(SparseProduct, GivesTheBitsOfTheDenseOne) {
   }
 }
 
+TEST(DepthBlocks, ChangeNoBitWhetherOrNotZerosAreSkipped) {
+  const std::string scaled = Op("BatchNorm", "y", "y") + Op("ReLU", "y", "y");
+  for (const std::string& layers :
+       {Conv("x", "y", 70, 1), Conv("x", "y", 5, 1), Conv("x", "y", 256, 1) + scaled,
+        Conv("x", "y", 300, 3, 1, "stride: 2") + scaled,
+        Conv("x", "y", 140, 2, 1, "group: 2") + scaled,
+        Conv("x", "r", 278, 1) + Op("Eltwise", "r x", "y")}) {
+    for (const auto thin : {Thin, ThinByChannels}) {
+      ForEachIsa([&] {
+        const auto answer = [&](std::size_t l2_bytes) {
+          const ScopedL2 cache(l2_bytes);
+          Net net = SeededNet(Rectified({1, 278, 5, 20}) + layers);
+          thin(net);
+          return Values(*net.Forward()[0]);
+        };
+        const Floats whole = answer(16 << 20);
+        EXPECT_EQ(answer(8 << 10), whole);    // Parts of a tap.
+        EXPECT_EQ(answer(128 << 10), whole);  // Several taps, with narrow panels.
+        EXPECT_EQ(answer(2 << 20), whole);    // Several taps, with wide ones.
+      });
+    }
+  }
+}
+
 TEST(SparseProduct, SkipsNeitherNaNNorAZeroThatMeetsInfinity) {
   const ScopedL2 cache(64 << 10);
   for (const std::string& prototxt :

@@ -69,6 +69,17 @@ HWY_INLINE void StartSums(Vector* sums, const Product& job) {
                                 });
 }
 
+/// `earlier` are [kPixels][kVectors].
+template <int kPixels, int kVectors>
+HWY_INLINE void ResumeSums(Vector* sums, const float* earlier) {
+  INFER_UNROLL
+  for (int p = 0; p < kPixels; ++p) {
+    INFER_UNROLL
+    for (int v = 0; v < kVectors; ++v, earlier += kLanes)
+      sums[v * kPixels + p] = hn::Load(kTag, earlier);
+  }
+}
+
 template <int kPixels, int kVectors>
 HWY_INLINE void FinishSums(Vector* sums, const Product& job, int pixel) {
   if (job.scale != nullptr) {
@@ -140,7 +151,11 @@ HWY_NOINLINE void MultiplyTiles(const Product& job, int pixel, int end, Progress
   for (; pixel < end; pixel += kPixels) {
     PrefetchSink<kPixels, kVectors>(job.sink, pixel);
     Vector sums[kVectors * kPixels];
-    StartSums<kPixels, kVectors>(sums, job);
+    if (job.start != nullptr) {
+      ResumeSums<kPixels, kVectors>(sums, job.start + pixel * kRow);
+    } else {
+      StartSums<kPixels, kVectors>(sums, job);
+    }
     const float* weights = job.weights;
     const float* const* table = job.in.table + pixel;
     for (int tap = 0; tap < job.in.taps; ++tap, table += job.in.pixels) {

@@ -91,8 +91,7 @@ HWY_NOINLINE void MultiplySlab(const Product& job, const Slab& slab, float* part
     if (slab.first) {
       StartSums<1, kVectors>(sums, job);
     } else {
-      INFER_UNROLL
-      for (std::ptrdiff_t v = 0; v < kVectors; ++v) sums[v] = hn::Load(kTag, partial + v * kLanes);
+      ResumeSums<1, kVectors>(sums, partial);
     }
 
     if (pixel + 1 < pixels) {
