@@ -38,6 +38,9 @@ struct Progress {
   const std::uint16_t* listed;
 };
 
+/// In bytes. A smaller panel is done before the next one could arrive from memory.
+inline constexpr std::ptrdiff_t kLeastPrefetchDistance = 4096;
+
 inline constexpr int kDepthUnroll = kLanes > 1 ? 4 : 1;
 
 /// Calls `body(vector, column, lanes)` for each of the kVectors that hold a job's columns.
@@ -185,10 +188,16 @@ void CutIntoTiles(const Product& job) {
   const RowLists rows = TakesRowLists(kListedPixels, kVectors) ? job.rows : RowLists{};
   const TileCut cut(job.in.pixels, rows.entries != nullptr ? kListedPixels : kPixels);
   const float passes = std::max<float>(cut.tiles * rows.share, kDepthUnroll);
+  const std::ptrdiff_t bytes = kRowBytes * job.in.taps * job.in.depth;
   Progress progress{
-      .next = reinterpret_cast<const char*>(job.weights) + kRowBytes * job.in.taps * job.in.depth,
+      .next = reinterpret_cast<const char*>(job.weights) + std::max(bytes, kLeastPrefetchDistance),
       .step = static_cast<std::ptrdiff_t>(kRowBytes * kDepthUnroll / passes),
       .listed = rows.entries};
+  if (bytes < kLeastPrefetchDistance) {
+    // So few tiles would prefetch only a part, and leave too little time to fetch the rest.
+    for (std::ptrdiff_t byte = bytes * cut.tiles / kDepthUnroll; byte < bytes; byte += 64)
+      __builtin_prefetch(progress.next + byte, 0, 2);
+  }
 
   const auto multiply = [&](int size, int first, int end) HWY_ATTR {
     if (first == end) return;
