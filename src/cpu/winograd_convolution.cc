@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "src/core/allocate.hpp"
@@ -23,8 +24,18 @@ std::vector<int> TileStarts(int length, int outputs, std::ptrdiff_t dilation) {
   return starts;
 }
 
+/// The fewest groups that divide all of them evenly, and have channels enough to be worth a call of
+/// the transforms.
+int GroupsInSection(int groups, int depth) {
+  constexpr int kLeastChannels = 64;
+  int some = std::min(CeilDiv(kLeastChannels, depth), groups);
+  while (groups % some != 0) ++some;
+  return some;
+}
+
 /// Convolution in three phases: transform tiles of the input; at each of a tile's points, multiply
-/// all tiles by that point's weights; transform the products into the output.
+/// all tiles by that point's weights; transform the products into the output. Groups do not depend
+/// on each other, so equal *sections* of them go through the phases by themselves.
 class WinogradConvolution final : public Step {
  public:
   WinogradConvolution(const Task& task, const WinogradKernels& transforms)
@@ -33,18 +44,21 @@ class WinogradConvolution final : public Step {
         cells_(convolution(), in()),
         filters_(task),
         depth_(cells_.channels() / convolution().groups),
+        groups_(GroupsInSection(convolution().groups, depth_)),
+        sections_(convolution().groups / groups_),
         panels_(filters_.CutIntoPanels()),
+        section_panels_(static_cast<int>(panels_.size()) / sections_),
         points_(transforms.side() * transforms.side()),
         tops_(TileStarts(out().h, transforms.outputs, window().y.dilation)),
         lefts_(TileStarts(out().w, transforms.outputs, window().x.dilation)),
         tiles_(out().n * static_cast<int>(tops_.size() * lefts_.size())),
-        in_stride_(RoundUp<std::size_t>(cells_.channels(), kernels().lanes)),
-        out_stride_(panels_.back().end()),
+        in_stride_(RoundUp<std::size_t>(channels(), kernels().lanes)),
+        out_stride_(panels_.back().end() / sections_),
         zeros_(in().c) {
     // A block should stay in L2 from phase to phase, but each block fetches all the weights anew.
     const std::size_t l2 = task.machine.l2_bytes;
     const std::size_t tile_bytes = sizeof(float) * points_ * (in_stride_ + out_stride_);
-    const std::size_t weight_bytes = sizeof(float) * points_ * point_weights();
+    const std::size_t weight_bytes = sizeof(float) * section_weights();
     const std::size_t least = weight_bytes > 4 * l2 ? 56 : 24;
     blocks_ =
         CeilDiv(tiles_, static_cast<int>(std::clamp<std::size_t>(l2 / 2 / tile_bytes, least, 96)));
@@ -52,8 +66,9 @@ class WinogradConvolution final : public Step {
     // pass from core to core, which pays only if that saves each from fetching many weights.
     const bool can_part =
         tiles_ >= 4 * threads() && weight_bytes * threads() <= 3 * tile_bytes * tiles_;
-    together_ = threads() > 1 && blocks_ < 2 * threads() && !can_part;
-    blocks_ = together_ ? 1 : RoundUp(blocks_, threads());
+    const bool even = blocks_ * sections_ >= 2 * threads() || sections_ % threads() == 0;
+    together_ = threads() > 1 && !even && !can_part;
+    blocks_ = together_ ? 1 : RoundUp(blocks_, threads() / std::gcd(threads(), sections_));
     block_tiles_ = CeilDiv(tiles_, blocks_);
   }
 
@@ -65,10 +80,12 @@ class WinogradConvolution final : public Step {
   std::size_t shared_scratch() const override { return together_ ? block_floats() : 0; }
 
   void Prepare(internal::ThreadPool& pool) override {
-    filters_.Pack(method(), points_ * point_weights(), [&](float* packed) {
+    filters_.Pack(method(), sections_ * section_weights(), [&](float* packed) {
       const auto buffers = internal::AllocateFloats(pool.threads() * filters_.read_floats());
-      pool.ForEach(static_cast<int>(panels_.size()), [&](int panel, int thread) {
-        PackPanel(panels_[panel], buffers.get() + thread * filters_.read_floats(), packed);
+      pool.ForEach(static_cast<int>(panels_.size()), [&](int i, int thread) {
+        PackPanel(panels_[i], buffers.get() + thread * filters_.read_floats(),
+                  packed + i / section_panels_ * section_weights() +
+                      panels_[i % section_panels_].offset * depth_);
       });
     });
   }
@@ -76,28 +93,32 @@ class WinogradConvolution final : public Step {
   void Run(const Context& context) const override {
     const Source source = context.source(in());
     const Sink whole = ConvolutionSink(context, task());
-    const int products = points_ * static_cast<int>(panels_.size());
-    if (together_) {
-      const Block block = OpenBlock(0, context.shared_scratch);
-      context.ForRanges(tiles_, std::int64_t{points_} * cells_.channels(),
-                        [&](Range tiles, int) { TransformInputs(block, tiles, source); });
-      context.ForRanges(products, std::int64_t{tiles_} * cells_.channels(),
-                        [&](Range range, int) { Multiply(block, range); });
-      context.ForRanges(tiles_, std::int64_t{points_} * out().c,
-                        [&](Range tiles, int) { TransformOutputs(block, tiles, whole); });
+    const int products = points_ * section_panels_;
+    if (!together_) {
+      context.pool.ForEach(blocks_ * sections_, [&](int index, int thread) {
+        const Block block =
+            OpenBlock(index / sections_, index % sections_, context.scratch(thread));
+        TransformInputs(block, {0, block.tiles}, source);
+        Multiply(block, {0, products});
+        TransformOutputs(block, {0, block.tiles}, whole);
+      });
       return;
     }
-    context.pool.ForEach(blocks_, [&](int index, int thread) {
-      const Block block = OpenBlock(index, context.scratch(thread));
-      TransformInputs(block, {0, block.tiles}, source);
-      Multiply(block, {0, products});
-      TransformOutputs(block, {0, block.tiles}, whole);
-    });
+    for (int section = 0; section < sections_; ++section) {
+      const Block block = OpenBlock(0, section, context.shared_scratch);
+      context.ForRanges(tiles_, std::int64_t{points_} * channels(),
+                        [&](Range tiles, int) { TransformInputs(block, tiles, source); });
+      context.ForRanges(products, std::int64_t{tiles_} * channels(),
+                        [&](Range range, int) { Multiply(block, range); });
+      context.ForRanges(tiles_, std::int64_t{points_} * out().c / sections_,
+                        [&](Range tiles, int) { TransformOutputs(block, tiles, whole); });
+    }
   }
 
  private:
-  /// Consecutive tiles and their scratch memory.
+  /// Consecutive tiles of one section, and their scratch memory.
   struct Block {
+    int section;
     int first;
     int tiles;
     float* inputs;        // [point][tile][channel]
@@ -114,6 +135,10 @@ class WinogradConvolution final : public Step {
   const plan::Convolution& convolution() const { return task().as<plan::Convolution>(); }
   const plan::Window& window() const { return convolution().window; }
 
+  /// The transformed inputs of a section.
+  int channels() const { return groups_ * depth_; }
+  std::size_t section_weights() const { return points_ * point_weights(); }
+
   /// Both are an odd number of cache lines, so that points do not compete for one set of the cache.
   std::size_t point_weights() const { return RoundUp<std::size_t>(out_stride_ * depth_, 32) + 16; }
   std::size_t plane(std::size_t stride) const {
@@ -125,11 +150,12 @@ class WinogradConvolution final : public Step {
     return RoundUp<std::size_t>(points_ * (plane(in_stride_) + plane(out_stride_)) + table, 32);
   }
 
-  Block OpenBlock(int index, float* scratch) const {
+  Block OpenBlock(int index, int section, float* scratch) const {
     float* products = scratch + points_ * plane(in_stride_);
     const Range tiles = Range::Chunk(tiles_, blocks_, index);
-    return {tiles.begin, tiles.size(), scratch, products,
-            reinterpret_cast<const float**>(products + points_ * plane(out_stride_))};
+    return {section,      tiles.begin,
+            tiles.size(), scratch,
+            products,     reinterpret_cast<const float**>(products + points_ * plane(out_stride_))};
   }
 
   /// The top left output pixel of a tile.
@@ -163,36 +189,35 @@ class WinogradConvolution final : public Step {
     for (int tile = tiles.begin; tile < tiles.end; ++tile) {
       const Corner corner = CornerOf(block.first + tile);
       if (cells_.is_identity()) {
-        Locate(corner, source, pixels);
+        Locate(corner, source.From(0, std::ptrdiff_t{block.section} * channels()), pixels);
       } else {
         cells_.Copy(source.From(corner.picture * in().area()), corner.y, corner.x,
                     transforms_.side(), copies[0]);
       }
       float* transformed = block.inputs + tile * in_stride_;
-      transforms_.input(pixels, cells_.channels(), transformed, plane(in_stride_));
+      transforms_.input(pixels, channels(), transformed, plane(in_stride_));
       block.table[tile] = transformed;
     }
   }
 
   /// `range` counts the panels of point 0, then those of point 1, and so on.
   void Multiply(const Block& block, Range range) const {
-    const int panels = static_cast<int>(panels_.size());
+    const float* weights = filters_.packed() + block.section * section_weights();
     for (int i = range.begin; i < range.end; ++i) {
-      const int point = i / panels;
-      const Panel& panel = panels_[i % panels];
+      const int point = i / section_panels_;
+      const Panel& panel = panels_[i % section_panels_];
       const auto shift = static_cast<std::ptrdiff_t>(point * plane(in_stride_) + panel.first_input);
-      kernels().product(
-          {.in = {block.table, shift, block.tiles, 1, depth_},
-           .weights = filters_.packed() + point * point_weights() + panel.offset * depth_,
-           .columns = panel.width,
-           .scale = nullptr,
-           .sink = {block.products + point * plane(out_stride_) + panel.offset,
-                    static_cast<std::ptrdiff_t>(out_stride_)}});
+      kernels().product({.in = {block.table, shift, block.tiles, 1, depth_},
+                         .weights = weights + point * point_weights() + panel.offset * depth_,
+                         .columns = panel.width,
+                         .scale = nullptr,
+                         .sink = {block.products + point * plane(out_stride_) + panel.offset,
+                                  static_cast<std::ptrdiff_t>(out_stride_)}});
     }
   }
 
   void TransformOutputs(const Block& block, Range tiles, const Sink& whole) const {
-    const int groups = convolution().groups;
+    const int outputs = out().c / convolution().groups;
     const std::ptrdiff_t down = window().y.dilation;
     const std::ptrdiff_t across = window().x.dilation;
     for (int tile = tiles.begin; tile < tiles.end; ++tile) {
@@ -200,18 +225,17 @@ class WinogradConvolution final : public Step {
       const int rows = std::min<std::ptrdiff_t>(transforms_.outputs, CeilDiv(out().h - y, down));
       const int columns =
           std::min<std::ptrdiff_t>(transforms_.outputs, CeilDiv(out().w - x, across));
-      for (int group = 0; group < groups; ++group) {
-        const Sink sink =
-            whole.From((picture * out().h + y) * out().w + x, group * (out().c / groups));
-        transforms_.output(block.products + tile * out_stride_ + group * (out_stride_ / groups),
-                           plane(out_stride_), out().c / groups, rows, columns, down * out().w,
-                           across, sink);
+      for (int group = 0; group < groups_; ++group) {
+        const Sink sink = whole.From((picture * out().h + y) * out().w + x,
+                                     (block.section * groups_ + group) * outputs);
+        transforms_.output(block.products + tile * out_stride_ + group * (out_stride_ / groups_),
+                           plane(out_stride_), outputs, rows, columns, down * out().w, across,
+                           sink);
       }
     }
   }
 
   void PackPanel(const Panel& panel, float* buffer, float* packed) const {
-    packed += panel.offset * depth_;
     const std::ptrdiff_t width = panel.width;
     std::vector<float> selected(cells_.is_identity() ? 0 : points_ * width);
     const auto transform = [&](const float* taps, int channel) {
@@ -233,8 +257,11 @@ class WinogradConvolution final : public Step {
   const WinogradKernels& transforms_;
   SpaceToDepth cells_;
   Filters filters_;
-  int depth_;  // Of each product.
+  int depth_;   // Of each product.
+  int groups_;  // In a section.
+  int sections_;
   std::vector<Panel> panels_;
+  int section_panels_;
   int points_;
   std::vector<int> tops_;
   std::vector<int> lefts_;

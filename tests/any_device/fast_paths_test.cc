@@ -202,6 +202,21 @@ TEST(FastPath, WinogradWithLargeKernelsDilationAndGroups) {
               Reaches({"winograd 2x2", "winograd 4x4"}));
 }
 
+TEST(FastPath, WinogradWithManyGroups) {
+  EXPECT_THAT(CheckRandomNets(20,
+                              [](Dice& dice) {
+                                const int groups = dice.Pick({3, 4, 6, 7, 8, 12});
+                                const Shape input = {dice.Between(1, 2),
+                                                     groups * dice.Pick({13, 16, 22, 32, 64}),
+                                                     dice.Between(4, 20), dice.Between(4, 20)};
+                                const int outputs = groups * dice.Pick({14, 16, 32, 70});
+                                return ConvolutionNet(
+                                    dice, input, outputs,
+                                    fmt::format("kernel_size: 3 pad: 1 group: {}", groups));
+                              }),
+              Reaches({"winograd 2x2", "winograd 4x4"}));
+}
+
 TEST(FastPath, WinogradWithAStride) {
   EXPECT_THAT(
       CheckRandomNets(40,
