@@ -110,17 +110,19 @@ Estimate ChooseProduct(const plan::Convolution& convolution, const plan::Extent&
                 Overlapped(share * out.pixels() * taps * vectors, taps * vectors * kernels.lanes) +
                     out.pixels() * stores};
   const bool strided = y.stride > 1 || x.stride > 1;
-  if (y.kernel != x.kernel || (strided ? !SpaceToDepth::Suits(convolution, in) : depth == 1))
+  const int axes = y.kernel == x.kernel ? 2 : 1;
+  if ((axes == 1 && y.kernel > 1 && x.kernel > 1) ||
+      (strided ? !SpaceToDepth::Suits(convolution, in) : depth == 1))
     return best;
   const SpaceToDepth cells(convolution, in);
   const double point_vectors = vectors * cells.places();
   const double in_vectors = CeilDiv(cells.channels(), kernels.lanes);
   const double copies = strided ? cells.channels() * kCopyCycles : 0;
   for (const WinogradKernels& candidate : kernels.winograd) {
-    if (candidate.kernel != cells.kernel()) continue;
-    const double points = candidate.side() * candidate.side();
-    const double tiles =
-        out.n * Tiles(out.h, candidate.outputs, y) * Tiles(out.w, candidate.outputs, x);
+    if (candidate.axes != axes || candidate.kernel != cells.kernel()) continue;
+    const double points = candidate.points();
+    const double tiles = out.n * Tiles(out.h, candidate.OutputsAlong(y), y) *
+                         Tiles(out.w, candidate.OutputsAlong(x), x);
     const double cycles =
         Overlapped(tiles * points * point_vectors, points * point_vectors * kernels.lanes) +
         tiles * points * ((in_vectors + out_vectors) * kTransformCycles + stores + copies);

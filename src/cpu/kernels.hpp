@@ -179,15 +179,20 @@ struct CellStreams {
   Sink sink;
 };
 
-/// The transforms for Winograd tiles of `outputs` by `outputs` results. Transformed, a tile is one
-/// run of channels for each point, `plane_stride` apart, padded to whole vectors and aligned.
+/// The transforms for Winograd tiles. Transformed, a tile is one run of channels for each point,
+/// `plane_stride` apart, padded to whole vectors and aligned.
 struct WinogradKernels {
-  int kernel;
-  int outputs;
+  int axes;     // 2 if the filter and the tile are square, and 1 if they are a single row.
+  int kernel;   // Along each of the axes.
+  int outputs;  // Likewise.
 
   int side() const { return kernel + outputs - 1; }
+  int points() const { return axes == 2 ? side() * side() : side(); }
 
-  /// `taps` are [kernel][kernel][width], and `width` is whole vectors.
+  /// A tile's results along one axis of a window.
+  int OutputsAlong(const plan::Slide& slide) const { return slide.kernel > 1 ? outputs : 1; }
+
+  /// `taps` are [taps][width], and `width` is whole vectors.
   void (*filter)(const float* taps, int width, float* out, std::ptrdiff_t plane_stride);
 
   void (*input)(const float* const* pixels, int channels, float* out, std::ptrdiff_t plane_stride);

@@ -9,8 +9,8 @@ namespace infer::cpu {
 
 bool SpaceToDepth::Suits(const plan::Convolution& convolution, const plan::Extent& in) {
   const auto& [y, x] = convolution.window;
-  return convolution.groups == 1 && y.stride == x.stride && y.dilation == 1 && x.dilation == 1 &&
-         1.0 * y.stride * x.stride * in.c <= kMostChannels;
+  return convolution.groups == 1 && y.kernel == x.kernel && y.stride == x.stride &&
+         y.dilation == 1 && x.dilation == 1 && 1.0 * y.stride * x.stride * in.c <= kMostChannels;
 }
 
 void SpaceToDepth::Copy(Source picture, std::ptrdiff_t y, std::ptrdiff_t x, int side,
@@ -54,8 +54,11 @@ int SpaceToDepth::SelectTaps(const float* taps, int input, int place, int width,
        ++tap, selected += width) {
     const std::ptrdiff_t y = tap / kernel() * size_ + place / size_;
     const std::ptrdiff_t x = tap % kernel() * size_ + place % size_;
-    y < whole&& x < whole ? std::copy_n(taps + (y * whole + x) * width, width, selected)
-                          : std::fill_n(selected, width, 0.0F);
+    if (y < whole && x < whole) {
+      std::copy_n(taps + (y * whole + x) * width, width, selected);
+    } else {
+      std::fill_n(selected, width, 0.0F);
+    }
   }
   return place * in_.c + input;
 }

@@ -4,6 +4,7 @@
 // s x s pixels is taken as a single pixel with all their channels, and likewise for its taps. The
 // 7x7 kernel with stride 2 on 3 channels that many networks start with is then 4x4 on 12 channels.
 
+#include <algorithm>
 #include <cstddef>
 
 #include "src/cpu/step.hpp"
@@ -19,7 +20,7 @@ class SpaceToDepth {
   /// From one copied cell to the next. There is room to overshoot by part of a vector.
   static constexpr int kPitch = kMostChannels + 16;
 
-  /// Whether a convolution with a stride can be taken so. Its window is square.
+  /// Whether a convolution with a stride can be taken so.
   static bool Suits(const plan::Convolution& convolution, const plan::Extent& in);
 
   /// For a convolution that it suits, or one without a stride, whose cells are its pixels.
@@ -28,7 +29,7 @@ class SpaceToDepth {
 
   bool is_identity() const { return size_ == 1; }
   int channels() const { return size_ * size_ * in_.c; }
-  int kernel() const { return CeilDiv(window_.x.kernel, size_); }
+  int kernel() const { return CeilDiv(std::max(window_.y.kernel, window_.x.kernel), size_); }
 
   /// Copies `side` x `side` cells, from the first under the window of output pixel (y, x) on.
   void Copy(Source picture, std::ptrdiff_t y, std::ptrdiff_t x, int side, float* cells) const;

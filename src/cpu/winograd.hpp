@@ -8,14 +8,16 @@
 
 namespace infer::cpu::winograd {
 
-inline constexpr int kMaxSide = 8;
+inline constexpr int kMaxSide = 12;
+inline constexpr int kMaxPoints = 64;  // In a tile.
 
 constexpr int Pairs(int side) { return side / 2 - 1; }
 
 /// The positive point of a pair. These were picked for their small rounding error, which for a
 /// side of 6 is a third of what the customary 1 and 2 give.
 constexpr double Point(int side, int pair) {
-  constexpr double kPoints[3][3] = {{1}, {0.75, 1.25}, {0.5, 1, 1.875}};
+  constexpr double kPoints[5][5] = {
+      {1}, {0.75, 1.25}, {0.5, 1, 1.875}, {0.375, 0.875, 1.25, 2}, {0.375, 0.75, 1, 1.375, 2.5}};
   return kPoints[Pairs(side) - 1][pair];
 }
 

@@ -48,9 +48,11 @@ class WinogradConvolution final : public Step {
         sections_(convolution().groups / groups_),
         panels_(filters_.CutIntoPanels()),
         section_panels_(static_cast<int>(panels_.size()) / sections_),
-        points_(transforms.side() * transforms.side()),
-        tops_(TileStarts(out().h, transforms.outputs, window().y.dilation)),
-        lefts_(TileStarts(out().w, transforms.outputs, window().x.dilation)),
+        points_(transforms.points()),
+        height_(transforms.OutputsAlong(window().y)),
+        width_(transforms.OutputsAlong(window().x)),
+        tops_(TileStarts(out().h, height_, window().y.dilation)),
+        lefts_(TileStarts(out().w, width_, window().x.dilation)),
         tiles_(out().n * static_cast<int>(tops_.size() * lefts_.size())),
         in_stride_(RoundUp<std::size_t>(channels(), kernels().lanes)),
         out_stride_(panels_.back().end() / sections_),
@@ -72,9 +74,7 @@ class WinogradConvolution final : public Step {
     block_tiles_ = CeilDiv(tiles_, blocks_);
   }
 
-  std::string method() const override {
-    return fmt::format("winograd {0}x{0}", transforms_.outputs);
-  }
+  std::string method() const override { return fmt::format("winograd {}x{}", height_, width_); }
 
   std::size_t thread_scratch() const override { return together_ ? 0 : block_floats(); }
   std::size_t shared_scratch() const override { return together_ ? block_floats() : 0; }
@@ -169,22 +169,22 @@ class WinogradConvolution final : public Step {
   void Locate(const Corner& corner, Source source, const float** pixels) const {
     const plan::Window slides = window();
     const plan::Extent size = in();
-    const std::ptrdiff_t side = transforms_.side();
-    for (std::ptrdiff_t i = 0; i < side; ++i) {
+    const std::ptrdiff_t rows = height_ + slides.y.kernel - 1;
+    const std::ptrdiff_t columns = width_ + slides.x.kernel - 1;
+    for (std::ptrdiff_t i = 0; i < rows; ++i) {
       const std::ptrdiff_t y = corner.y - slides.y.pad + i * slides.y.dilation;
       const std::ptrdiff_t line = (corner.picture * size.h + y) * size.w;
       const std::ptrdiff_t width = y >= 0 && y < size.h ? size.w : 0;
-      for (std::ptrdiff_t j = 0; j < side; ++j) {
+      for (std::ptrdiff_t j = 0; j < columns; ++j) {
         const std::ptrdiff_t x = corner.x - slides.x.pad + j * slides.x.dilation;
-        pixels[i * side + j] = x >= 0 && x < width ? source.at(line + x) : zeros_.data();
+        pixels[i * columns + j] = x >= 0 && x < width ? source.at(line + x) : zeros_.data();
       }
     }
   }
 
   void TransformInputs(const Block& block, Range tiles, Source source) const {
-    constexpr int kMostPoints = winograd::kMaxSide * winograd::kMaxSide;
-    alignas(64) float copies[kMostPoints][SpaceToDepth::kPitch];
-    const float* pixels[kMostPoints];
+    alignas(64) float copies[winograd::kMaxPoints][SpaceToDepth::kPitch];
+    const float* pixels[winograd::kMaxPoints];
     std::ranges::copy(copies, pixels);
     for (int tile = tiles.begin; tile < tiles.end; ++tile) {
       const Corner corner = CornerOf(block.first + tile);
@@ -218,19 +218,21 @@ class WinogradConvolution final : public Step {
 
   void TransformOutputs(const Block& block, Range tiles, const Sink& whole) const {
     const int outputs = out().c / convolution().groups;
-    const std::ptrdiff_t down = window().y.dilation;
-    const std::ptrdiff_t across = window().x.dilation;
+    // The transforms take a tile of one column for one of one row.
+    const bool upright = width_ == 1;
+    const std::ptrdiff_t dy = window().y.dilation;
+    const std::ptrdiff_t dx = window().x.dilation;
     for (int tile = tiles.begin; tile < tiles.end; ++tile) {
       const auto [picture, y, x] = CornerOf(block.first + tile);
-      const int rows = std::min<std::ptrdiff_t>(transforms_.outputs, CeilDiv(out().h - y, down));
-      const int columns =
-          std::min<std::ptrdiff_t>(transforms_.outputs, CeilDiv(out().w - x, across));
+      int rows = std::min<std::ptrdiff_t>(height_, CeilDiv(out().h - y, dy));
+      int columns = std::min<std::ptrdiff_t>(width_, CeilDiv(out().w - x, dx));
+      if (upright) std::swap(rows, columns);
       for (int group = 0; group < groups_; ++group) {
         const Sink sink = whole.From((picture * out().h + y) * out().w + x,
                                      (block.section * groups_ + group) * outputs);
         transforms_.output(block.products + tile * out_stride_ + group * (out_stride_ / groups_),
-                           plane(out_stride_), outputs, rows, columns, down * out().w, across,
-                           sink);
+                           plane(out_stride_), outputs, rows, columns, dy * out().w,
+                           upright ? dy * out().w : dx, sink);
       }
     }
   }
@@ -263,6 +265,8 @@ class WinogradConvolution final : public Step {
   std::vector<Panel> panels_;
   int section_panels_;
   int points_;
+  int height_;  // Of a tile's results.
+  int width_;
   std::vector<int> tops_;
   std::vector<int> lefts_;
   int tiles_;

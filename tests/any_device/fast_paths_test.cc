@@ -202,6 +202,27 @@ TEST(FastPath, WinogradWithLargeKernelsDilationAndGroups) {
               Reaches({"winograd 2x2", "winograd 4x4"}));
 }
 
+TEST(FastPath, WinogradAlongOneAxis) {
+  EXPECT_THAT(CheckRandomNets(
+                  60,
+                  [](Dice& dice) {
+                    Shape kernel = {1, dice.Pick({3, 5, 7})};
+                    if (dice.Flip()) std::swap(kernel[0], kernel[1]);
+                    const int dilation = dice.Pick({1, 1, 2, 3});
+                    const int groups = dice.Pick({1, 1, 2});
+                    const Shape input = {dice.Between(1, 2), groups * dice.Between(16, 70),
+                                         kernel[0] * dilation + dice.Between(0, 14),
+                                         kernel[1] * dilation + dice.Between(0, 14)};
+                    const int outputs = groups * dice.Between(16, 70);
+                    const Shape pad = {dice.Between(0, kernel[0]), dice.Between(0, kernel[1])};
+                    return ConvolutionNet(
+                        dice, input, outputs,
+                        fmt::format("kernel_size: [{}, {}] dilation: {} group: {} pad: [{}, {}]",
+                                    kernel[0], kernel[1], dilation, groups, pad[0], pad[1]));
+                  }),
+              Reaches({"winograd 1x4", "winograd 4x1", "winograd 1x6", "winograd 6x1"}));
+}
+
 TEST(FastPath, WinogradWithManyGroups) {
   EXPECT_THAT(CheckRandomNets(20,
                               [](Dice& dice) {

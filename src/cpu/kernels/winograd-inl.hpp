@@ -79,71 +79,96 @@ HWY_INLINE void SpreadTaps(const Vector* taps, Vector* points) {
   });
 }
 
-template <int kSide, int kKernel>
+// Each transform runs along the rows of a tile and, if there are kAxes = 2, along its columns.
+
+template <int kAxes, int kSide, int kKernel>
 void WinogradFilter(const float* taps, int width, float* out, std::ptrdiff_t plane_stride) {
+  constexpr int kRows = kAxes == 2 ? kKernel : 1;
   for (int column = 0; column < width; column += kLanes) {
-    Vector half[kKernel][kSide];
+    Vector half[kRows][kSide];
     Vector line[kKernel];
-    for (std::ptrdiff_t y = 0; y < kKernel; ++y) {
+    for (std::ptrdiff_t y = 0; y < kRows; ++y) {
       for (int x = 0; x < kKernel; ++x)
         line[x] = WholeVector::Load(taps + (y * kKernel + x) * width + column);
       SpreadTaps<kSide, kKernel>(line, half[y]);
     }
     for (int x = 0; x < kSide; ++x) {
-      Vector points[kSide];
-      for (int y = 0; y < kKernel; ++y) line[y] = half[y][x];
-      SpreadTaps<kSide, kKernel>(line, points);
-      for (int y = 0; y < kSide; ++y)
-        hn::Store(points[y], kTag, out + (y * kSide + x) * plane_stride + column);
+      if constexpr (kAxes == 1) {
+        hn::Store(half[0][x], kTag, out + x * plane_stride + column);
+      } else {
+        Vector points[kSide];
+        for (int y = 0; y < kKernel; ++y) line[y] = half[y][x];
+        SpreadTaps<kSide, kKernel>(line, points);
+        for (int y = 0; y < kSide; ++y)
+          hn::Store(points[y], kTag, out + (y * kSide + x) * plane_stride + column);
+      }
     }
   }
 }
 
 template <int kSide>
+HWY_INLINE void StorePoints(const Vector* points, float* to, std::ptrdiff_t stride) {
+  INFER_UNROLL
+  for (int i = 0; i < kSide; ++i, to += stride) hn::Store(points[i], kTag, to);
+}
+
+template <int kSide>
+HWY_INLINE void LoadPoints(const float* from, std::ptrdiff_t stride, Vector* points) {
+  INFER_UNROLL
+  for (int i = 0; i < kSide; ++i, from += stride) points[i] = InRegister(hn::Load(kTag, from));
+}
+
+template <int kAxes, int kSide>
 void WinogradInput(const float* const* pixels, int channels, float* out,
                    std::ptrdiff_t plane_stride) {
+  constexpr int kRows = kAxes == 2 ? kSide : 1;
   ForEachVector(channels, [&](int channel, auto lanes) HWY_ATTR {
-    Vector half[kSide][kSide];
+    Vector half[kRows][kSide];
     Vector line[kSide];
-    for (int y = 0; y < kSide; ++y) {
+    for (int y = 0; y < kRows; ++y) {
       INFER_UNROLL
       for (int x = 0; x < kSide; ++x)
         line[x] = InRegister(lanes.Load(pixels[y * kSide + x] + channel));
       SpreadInputs<kSide>(line, half[y]);
     }
-    for (int x = 0; x < kSide; ++x) {
-      Vector points[kSide];
-      INFER_UNROLL
-      for (int y = 0; y < kSide; ++y) line[y] = half[y][x];
-      SpreadInputs<kSide>(line, points);
-      float* to = out + x * plane_stride + channel;
-      INFER_UNROLL
-      for (int y = 0; y < kSide; ++y, to += kSide * plane_stride) hn::Store(points[y], kTag, to);
+    if constexpr (kAxes == 1) {
+      StorePoints<kSide>(half[0], out + channel, plane_stride);
+    } else {
+      for (int x = 0; x < kSide; ++x) {
+        Vector points[kSide];
+        INFER_UNROLL
+        for (int y = 0; y < kSide; ++y) line[y] = half[y][x];
+        SpreadInputs<kSide>(line, points);
+        StorePoints<kSide>(points, out + x * plane_stride + channel, kSide * plane_stride);
+      }
     }
   });
 }
 
-template <int kSide, int kOutputs>
+template <int kAxes, int kSide, int kOutputs>
 void WinogradOutput(const float* in, std::ptrdiff_t plane_stride, int channels, int rows,
                     int columns, std::ptrdiff_t down, std::ptrdiff_t across, const Sink& whole) {
   Sink sink = whole;
   sink.stride *= across;
   sink.residual.stride *= across;
   ForEachVector(channels, [&](int channel, auto lanes) HWY_ATTR {
-    Vector half[kSide][kOutputs];
+    [[maybe_unused]] Vector half[kSide][kOutputs];
     Vector line[kSide];
-    for (int x = 0; x < kSide; ++x) {
-      const float* from = in + x * plane_stride + channel;
-      INFER_UNROLL
-      for (int y = 0; y < kSide; ++y, from += kSide * plane_stride)
-        line[y] = InRegister(hn::Load(kTag, from));
-      CollectOutputs<kSide, kOutputs>(line, nullptr, half[x]);
+    if constexpr (kAxes == 2) {
+      for (int x = 0; x < kSide; ++x) {
+        LoadPoints<kSide>(in + x * plane_stride + channel, kSide * plane_stride, line);
+        CollectOutputs<kSide, kOutputs>(line, nullptr, half[x]);
+      }
     }
     const Vector bias = LoadBias(sink, channel, lanes);
     for (std::ptrdiff_t y = 0; y < rows; ++y) {
+      if constexpr (kAxes == 1) {
+        LoadPoints<kSide>(in + channel, plane_stride, line);
+      } else {
+        INFER_UNROLL
+        for (int x = 0; x < kSide; ++x) line[x] = half[x][y];
+      }
       Vector results[kOutputs];
-      INFER_UNROLL
-      for (int x = 0; x < kSide; ++x) line[x] = half[x][y];
       CollectOutputs<kSide, kOutputs>(line, &bias, results);
       sink.data = whole.at(y * down);
       sink.residual.data = whole.residual.From(y * down).data;
@@ -159,18 +184,25 @@ void WinogradOutput(const float* in, std::ptrdiff_t plane_stride, int channels, 
   });
 }
 
-template <int kKernel, int kOutputs>
+template <int kAxes, int kKernel, int kOutputs>
 constexpr WinogradKernels WinogradFor() {
   constexpr int kSide = kKernel + kOutputs - 1;
-  return {kKernel, kOutputs, WinogradFilter<kSide, kKernel>, WinogradInput<kSide>,
-          WinogradOutput<kSide, kOutputs>};
+  static_assert((kAxes == 2 ? kSide * kSide : kSide) <= winograd::kMaxPoints);
+  return {kAxes,
+          kKernel,
+          kOutputs,
+          WinogradFilter<kAxes, kSide, kKernel>,
+          WinogradInput<kAxes, kSide>,
+          WinogradOutput<kAxes, kSide, kOutputs>};
 }
 
 // 6x6 results of a 3x3 kernel are missing on purpose: they have seven times the error of 4x4, and
-// nearly twice the weights. The 4x4 kernel is what space-to-depth makes of 7x7 with stride 2.
-inline constexpr WinogradKernels kWinogradKernels[] = {WinogradFor<3, 2>(), WinogradFor<3, 4>(),
-                                                       WinogradFor<4, 5>(), WinogradFor<5, 2>(),
-                                                       WinogradFor<5, 4>(), WinogradFor<7, 2>()};
+// nearly twice the weights. The 4x4 kernel is what space-to-depth makes of 7x7 with stride 2. With
+// one axis the error is not squared, so 6 results of a 1x7 kernel are as accurate as 2x2 of 7x7.
+inline constexpr WinogradKernels kWinogradKernels[] = {
+    WinogradFor<2, 3, 2>(), WinogradFor<2, 3, 4>(), WinogradFor<2, 4, 5>(), WinogradFor<2, 5, 2>(),
+    WinogradFor<2, 5, 4>(), WinogradFor<2, 7, 2>(), WinogradFor<1, 3, 4>(), WinogradFor<1, 5, 4>(),
+    WinogradFor<1, 7, 4>(), WinogradFor<1, 7, 6>()};
 
 }  // namespace infer::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
