@@ -18,9 +18,10 @@ class DepthBlocks {
         block_taps_(CeilDiv(taps, CeilDiv(taps, std::max(most_rows / depth, 1)))),
         block_depth_(
             std::min(depth, RoundUp(CeilDiv(depth, CeilDiv(depth, most_rows)), kLineFloats))),
-        in_tap_(CeilDiv(depth, block_depth_)) {}
+        in_tap_(CeilDiv(depth, block_depth_)),
+        count_(CeilDiv(taps, block_taps_) * in_tap_) {}
 
-  int count() const { return CeilDiv(taps_, block_taps_) * in_tap_; }
+  int count() const { return count_; }
 
   /// The rows of the panel that come before a block.
   std::ptrdiff_t first_row(int block) const { return tap(block) * depth_ + input(block); }
@@ -43,6 +44,7 @@ class DepthBlocks {
   int block_taps_;
   int block_depth_;
   int in_tap_;  // The blocks that each tap is cut into.
+  int count_;
 };
 
 }  // namespace infer::cpu

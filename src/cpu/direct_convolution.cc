@@ -153,41 +153,37 @@ class DirectConvolution final : public RowStep {
       table_.Fill(from, pixels, scratch);
       known = {.first_pixel = pixels.begin};
     }
-    Product job{.in = table_.Filled(pixels.size(), scratch),
-                .weights = nullptr,
-                .columns = 0,
-                .scale = nullptr,
-                .sink = to};
-    const auto aim_at = [&](const Panel& first, const Panel& last) {
-      job.weights = filters_.packed() + first.offset * rows_;
-      job.columns = last.first_output + last.columns - first.first_output;
-      job.scale = filters_.unfolded_scale(first.first_output);
-      job.sink = to.From(0, first.first_output);
+    Inputs in = table_.Filled(pixels.size(), scratch);
+    const auto job = [&](const Panel& first, const Panel& last) {
+      return Product{.in = in,
+                     .weights = filters_.packed() + first.offset * rows_,
+                     .columns = last.first_output + last.columns - first.first_output,
+                     .scale = filters_.unfolded_scale(first.first_output),
+                     .sink = to.From(0, first.first_output),
+                     .rows = known.zeros.rows(0)};
     };
 
     float* const sums = scratch + table_.scratch_size(pixels.size());
     for (const Range strip : std::span(strips_).subspan(strips.begin, strips.size())) {
       const auto panels = std::span(panels_).subspan(strip.begin, strip.size());
-      job.in.shift = panels.front().first_input;
-      if (skipping_ != Skipping::kNone && finite_ && known.first_input != job.in.shift) {
+      in.shift = panels.front().first_input;
+      if (skipping_ != Skipping::kNone && finite_ && known.first_input != in.shift) {
         known.first_input = panels.front().first_input;
-        known.zeros = {job.in, depth_blocks_, skipping_, kernels(),
-                       sums + SumFloats(pixels.size())};
+        known.zeros = {in, depth_blocks_, skipping_, kernels(), sums + SumFloats(pixels.size())};
       }
       if (known.zeros.masks() != nullptr && panels.size() > 1) {
-        aim_at(panels.front(), panels.back());
-        kernels().sparse.product(job, known.zeros.masks(), sums);
-        continue;
-      }
-      for (const Panel& panel : panels) {
-        aim_at(panel, panel);
-        MultiplyPanel(job, panel.width, known.zeros, sums);
+        kernels().sparse.product(job(panels.front(), panels.back()), known.zeros.masks(), sums);
+      } else if (depth_blocks_.count() == 1) {
+        for (const Panel& panel : panels) kernels().product(job(panel, panel));
+      } else {
+        for (const Panel& panel : panels)
+          MultiplyInBlocks(job(panel, panel), panel.width, known.zeros, sums);
       }
     }
   }
 
   /// Each block of the depth leaves its `sums` for the next, which changes none of their bits.
-  void MultiplyPanel(const Product& whole, int width, const Zeros& zeros, float* sums) const {
+  void MultiplyInBlocks(const Product& whole, int width, const Zeros& zeros, float* sums) const {
     for (int block = 0, blocks = depth_blocks_.count(); block < blocks; ++block) {
       Product job = whole;
       job.in = depth_blocks_.Part(whole.in, block);
