@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "src/cpu/step.hpp"
+#include "src/cpu/row_step.hpp"
 
 namespace infer::cpu {
 namespace {
@@ -81,20 +81,29 @@ class Transpose final : public Step {
   }
 };
 
-class Shuffle final : public Step {
+class Shuffle final : public RowStep {
  public:
-  using Step::Step;
+  using RowStep::RowStep;
 
   std::string method() const override { return "shuffle"; }
 
   void Run(const Context& context) const override {
-    const int groups = task().as<plan::Shuffle>().groups;
     const Source from = context.source(in());
-    const Sink to = context.sink(task());
+    const Sink to = sink(context);
     context.ForRanges(out().pixels(), out().c, [&](Range range, int /*thread*/) {
-      kernels().shuffle(from.From(range.begin), range.size(), groups, out().c / groups,
-                        to.From(range.begin));
+      Apply(from.From(range.begin), range.size(), to.From(range.begin));
     });
+  }
+
+  void RunBand(const Band& band) const override {
+    for (int row = band.rows.begin; row < band.rows.end; ++row)
+      Apply(band.in[row], out().w, band.sink.From(std::ptrdiff_t{row - band.rows.begin} * out().w));
+  }
+
+ private:
+  void Apply(Source from, int pixels, const Sink& to) const {
+    const int groups = task().as<plan::Shuffle>().groups;
+    kernels().shuffle(from, pixels, groups, out().c / groups, to);
   }
 };
 

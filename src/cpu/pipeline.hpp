@@ -9,7 +9,7 @@
 namespace infer::cpu {
 
 /// For each value, whether it is to be *piped*: handed from its op to the next a few rows at a
-/// time, through memory that stays in L2. `methods` is by value too.
+/// time, through memory that stays in one core's L2. `methods` is by value too.
 std::vector<bool> ChoosePipes(const plan::Graph& graph,
                               const std::vector<ConvolutionMethod>& methods,
                               const Machine& machine);

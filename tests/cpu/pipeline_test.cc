@@ -74,7 +74,21 @@ TEST(Pipeline, WritesIntoItsPartOfAConcat) {
               IsSupersetOf({"depthwise, piped"}));
 }
 
-TEST(Pipeline, IsNotUsedForValuesThatFitTheCacheOrWhereThreadsWouldRepeatMuch) {
+TEST(Pipeline, SparesThreadsAWaitOnValuesThatFitTheCache) {
+  const ScopedL2 cache(1 << 20);
+  const auto unit = [](int side) {
+    return Input("x", {1, 96, side, side}) + Conv("x", "a", 48, 1, 0, "group: 3") +
+           Op("ShuffleChannel", "a", "b", "shuffle_channel_param { group: 3 }") +
+           Conv("b", "c", 48, 3, 1, "group: 48") + Conv("c", "y", 96, 1, 0, "group: 3");
+  };
+  const auto pipes = IsSupersetOf({"1x1, piped", "shuffle, piped", "depthwise, piped"});
+  EXPECT_THAT(Methods(SeededNet(unit(40), {.threads = 2})), pipes);
+  ExpectPlanMatchesPlain(unit(40));
+  EXPECT_THAT(Methods(SeededNet(unit(40), {.threads = 1})), Each(Not(HasSubstr("piped"))));
+  EXPECT_THAT(Methods(SeededNet(unit(8), {.threads = 2})), Each(Not(HasSubstr("piped"))));
+}
+
+TEST(Pipeline, IsNotUsedWhereItWouldSaveNothing) {
   const ScopedL2 cache(kSmallL2);
   EXPECT_THAT(Methods(SeededNet(InvertedResidual({1, 8, 10, 20}), {.threads = 1})),
               Each(Not(HasSubstr("piped"))));
