@@ -18,9 +18,11 @@ from pathlib import Path
 # For each fast kernel: a pattern for its name, the bits of its widest loads and stores, and the
 # fewest that any may have. The first row that matches counts, and matching none is an error.
 WIDTHS = (
-    (r"(Apply|Eltwise|WindowPool|GlobalPool|Normalize|Depthwise)<.*, 1>", 0, 0),
-    (r"(Apply|Eltwise|WindowPool|GlobalPool|Normalize|Depthwise)<.*, [48]>", 128, 128),
-    (r"(UnrolledDepthwise|SmallMaxPool)<.*>", 128, 128),
+    (r"(Apply|Eltwise|GlobalPool|Normalize|Depthwise)<.*, 1>", 0, 0),
+    (r"(Apply|Eltwise|GlobalPool|Normalize|Depthwise)<.*, [48]>", 128, 128),
+    (r"WindowPool<.*, 1, 0>", 0, 0),
+    (r"WindowPool<.*, [48], [023]>", 128, 128),
+    (r"UnrolledDepthwise<.*>", 128, 128),
     (r"ImplicitGemm<.*>", 128, 0),  # It also has a path for an output that is not aligned.
     (r"PadChannels", 0, 0),
     (r"Lrn<.*>", 128, 64),  # It needs only four channels on either side.

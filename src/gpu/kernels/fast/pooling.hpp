@@ -30,8 +30,9 @@ struct Pooled {
   }
 };
 
-/// A thread for each N channels of each window.
-template <class T, int N>
+/// A thread for each N channels of each window. With a kSide, it takes only maxima, of windows of
+/// at most kSide x kSide.
+template <class T, int N, int kSide = 0>
 struct WindowPool : Independent<> {
   PoolKernel op;
   Positions positions;
@@ -39,57 +40,39 @@ struct WindowPool : Independent<> {
   explicit WindowPool(const PoolKernel& pool)
       : Independent{pool.count / N}, op(pool), positions(op.to.h, op.to.w, op.channels / N) {}
 
+  /// For a window that is not empty.
+  INFER_DEVICE Vector<N> Pool(const Positions::Position& at, const Cover& ys,
+                              const Cover& xs) const {
+    Pooled<N> pooled(kSide > 0 || op.takes_maximum());
+    const auto take = [&](int y, int x) {
+      pooled.Take(
+          Load<N>(op.in.Address<T>((at.picture * op.from.h + y) * op.from.w + x, at.vector * N)));
+    };
+    if constexpr (kSide > 0) {
+      // A smaller window repeats its last row or column, so that there are no branches, and all
+      // loads are in flight at once.
+      INFER_UNROLL
+      for (int tap = 0; tap < kSide * kSide; ++tap) {
+        take(ys.begin + std::min(tap / kSide, ys.end - 1 - ys.begin),
+             xs.begin + std::min(tap % kSide, xs.end - 1 - xs.begin));
+      }
+    } else {
+      for (int y = ys.begin; y < ys.end; ++y) {
+        for (int x = xs.begin; x < xs.end; ++x) take(y, x);
+      }
+    }
+    if (pooled.maximum) return pooled.result();
+    return 1 / (static_cast<float>(ys.padded) * static_cast<float>(xs.padded)) * pooled.result();
+  }
+
   template <class Thread>
   INFER_DEVICE void operator()(const Thread& thread, Shared& /*shared*/) const {
     const int number = Number(thread);
     if (number < 0) return;
     const Positions::Position at = positions.Of(number);
     const Cover ys(op.pooling.window.y, at.y, op.from.h), xs(op.pooling.window.x, at.x, op.from.w);
-    const bool maximum = op.takes_maximum();
-    Pooled<N> pooled(maximum);
-    for (int y = ys.begin; y < ys.end; ++y) {
-      const int row = (at.picture * op.from.h + y) * op.from.w;
-      for (int x = xs.begin; x < xs.end; ++x)
-        pooled.Take(Load<N>(op.in.Address<T>(row + x, at.vector * N)));
-    }
-    Vector<N> result = pooled.result();
-    if (!maximum)
-      result = 1 / (static_cast<float>(ys.padded) * static_cast<float>(xs.padded)) * result;
-    if (ys.empty() || xs.empty()) result = Vector<N>::All(0);
-    Store(result, op.out.Address<T>((at.picture * op.to.h + at.y) * op.to.w + at.x, at.vector * N));
-  }
-};
-
-/// The maximum of a window of at most kSide x kSide. A smaller one repeats its last row or column,
-/// so that there are no branches, and all loads are in flight at once.
-template <class T, int kSide>
-struct SmallMaxPool : WindowPool<T, kWidth<T>> {
-  static constexpr int N = kWidth<T>;
-
-  using WindowPool<T, N>::WindowPool;
-
-  template <class Thread>
-  INFER_DEVICE void operator()(const Thread& thread, Independent<>::Shared& /*shared*/) const {
-    const int number = this->Number(thread);
-    if (number < 0) return;
-    const PoolKernel& pool = this->op;
-    const Positions::Position at = this->positions.Of(number);
-    const Cover ys(pool.pooling.window.y, at.y, pool.from.h);
-    const Cover xs(pool.pooling.window.x, at.x, pool.from.w);
-    auto result = Vector<N>::All(0);
-    if (!ys.empty() && !xs.empty()) {
-      Pooled<N> pooled(/*takes_maximum=*/true);
-      INFER_UNROLL
-      for (int tap = 0; tap < kSide * kSide; ++tap) {
-        const int y = ys.begin + std::min(tap / kSide, ys.end - 1 - ys.begin);
-        const int x = xs.begin + std::min(tap % kSide, xs.end - 1 - xs.begin);
-        pooled.Take(Load<N>(
-            pool.in.Address<T>((at.picture * pool.from.h + y) * pool.from.w + x, at.vector * N)));
-      }
-      result = pooled.result();
-    }
-    Store(result,
-          pool.out.Address<T>((at.picture * pool.to.h + at.y) * pool.to.w + at.x, at.vector * N));
+    Store(ys.empty() || xs.empty() ? Vector<N>::All(0) : Pool(at, ys, xs),
+          op.out.Address<T>((at.picture * op.to.h + at.y) * op.to.w + at.x, at.vector * N));
   }
 };
 
@@ -150,9 +133,13 @@ template <class Launcher>
 void Launch(const PoolKernel& op, bool whole_map, Launcher& launcher) {
   ForTypeAndWidth(op.out, op.channels, op.in.aligned() && op.out.aligned(), [&]<class T, int N>() {
     if (whole_map) return launcher.Blocks(GlobalPool<T, N>(op));
-    const int side = std::max(op.pooling.window.y.kernel, op.pooling.window.x.kernel);
-    if (N == 1 || !op.takes_maximum() || side > 3) return launcher.Blocks(WindowPool<T, N>(op));
-    side == 3 ? launcher.Blocks(SmallMaxPool<T, 3>(op)) : launcher.Blocks(SmallMaxPool<T, 2>(op));
+    [[maybe_unused]] const int side =
+        std::max(op.pooling.window.y.kernel, op.pooling.window.x.kernel);
+    if constexpr (N > 1) {
+      if (op.takes_maximum() && side <= 2) return launcher.Blocks(WindowPool<T, N, 2>(op));
+      if (op.takes_maximum() && side == 3) return launcher.Blocks(WindowPool<T, N, 3>(op));
+    }
+    launcher.Blocks(WindowPool<T, N>(op));
   });
 }
 
