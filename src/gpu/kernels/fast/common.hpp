@@ -186,15 +186,22 @@ INFER_DEVICE Vector<N> Activate(Vector<N> x, const Epilogue& epilogue, int chann
   return x;
 }
 
+/// Applies what follows the bias in an epilogue, and stores the result.
+template <class T, bool kTranscendental = false, int N>
+INFER_DEVICE void FinishAfterBias(Vector<N> x, const Epilogue& epilogue, const Tensor& out,
+                                  int pixel, int channel) {
+  if (epilogue.residual.data != nullptr)
+    x = x + Load<N>(epilogue.residual.Address<T>(pixel, channel));
+  Store(Activate<kTranscendental>(x, epilogue, channel), out.Address<T>(pixel, channel));
+}
+
 /// Applies an epilogue and stores the result.
 template <class T, bool kTranscendental = false, int N>
 INFER_DEVICE void Finish(Vector<N> x, const Epilogue& epilogue, const Tensor& out, int pixel,
                          int channel) {
   if (epilogue.scale != nullptr) x = x * Load<N>(epilogue.scale + channel);
   if (epilogue.bias != nullptr) x = x + Load<N>(epilogue.bias + channel);
-  if (epilogue.residual.data != nullptr)
-    x = x + Load<N>(epilogue.residual.Address<T>(pixel, channel));
-  Store(Activate<kTranscendental>(x, epilogue, channel), out.Address<T>(pixel, channel));
+  FinishAfterBias<T, kTranscendental>(x, epilogue, out, pixel, channel);
 }
 
 /// Whether `index` is from 0 to `length` - 1, in one comparison.

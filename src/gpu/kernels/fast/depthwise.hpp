@@ -103,9 +103,8 @@ struct UnrolledDepthwise : Independent<128> {
     const int number = Number(thread);
     if (number < 0) return;
     const Positions::Position at = positions.Of(number);
-    const Epilogue& epilogue = op.epilogue;
     const int channel = at.vector * N;
-    const Vector<N> bias = LoadBias<N>(epilogue, channel);
+    const Vector<N> bias = LoadBias<N>(op.epilogue, channel);
     Vector<N> sums[kPixels] = {};
     if constexpr (kTaps == 3) {
       INFER_UNROLL
@@ -117,11 +116,8 @@ struct UnrolledDepthwise : Independent<128> {
     const int first = at.x * kPixels, pixel = (at.picture * op.to.h + at.y) * op.to.w + first;
     INFER_UNROLL
     for (int p = 0; p < kPixels; ++p) {
-      if (p >= op.to.w - first) continue;
-      Vector<N> x = sums[p] + bias;
-      if (epilogue.residual.data != nullptr)
-        x = x + Load<N>(epilogue.residual.Address<T>(pixel + p, channel));
-      Store(Activate(x, epilogue, channel), op.out.Address<T>(pixel + p, channel));
+      if (p < op.to.w - first)
+        FinishAfterBias<T>(sums[p] + bias, op.epilogue, op.out, pixel + p, channel);
     }
   }
 };
