@@ -55,6 +55,7 @@ constexpr Kernels kKernels = {
     .sparse = {kSlabDepth, kMinStripPanels, kMaxStripPanels, kSparseBelow, ListRows,
                TilePixels(kPanelVectors), FindNonzeros, MultiplyStrip},
     .vector_product = VectorProduct,
+    .prefetch = Prefetch,
     .scale_rows = ScaleRows,
     .depthwise = Depthwise,
     .planar = Planar,

@@ -211,6 +211,8 @@ struct Kernels {
   SparseKernels sparse;
   void (*vector_product)(const VectorProductJob& job);
 
+  void (*prefetch)(Source source, int pixels, int channels, bool to_write);
+
   /// Multiplies each of `rows` by `scales`, unless that is null, and returns whether all results
   /// are finite. `width` is whole vectors.
   bool (*scale_rows)(float* values, int rows, int width, const float* scales);

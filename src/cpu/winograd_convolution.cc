@@ -9,20 +9,10 @@
 #include "src/cpu/filters.hpp"
 #include "src/cpu/space_to_depth.hpp"
 #include "src/cpu/winograd.hpp"
+#include "src/cpu/winograd_tiles.hpp"
 
 namespace infer::cpu {
 namespace {
-
-/// Where the tiles start along one axis. The pixels of a tile are `dilation` apart.
-std::vector<int> TileStarts(int length, int outputs, std::ptrdiff_t dilation) {
-  std::vector<int> starts;
-  for (std::ptrdiff_t run = 0; run < length; run += outputs * dilation) {
-    for (std::ptrdiff_t start = run; start < std::min<std::ptrdiff_t>(run + dilation, length);
-         ++start)
-      starts.push_back(static_cast<int>(start));
-  }
-  return starts;
-}
 
 /// The fewest groups that divide all of them evenly, and have channels enough to be worth a call of
 /// the transforms.
@@ -49,32 +39,32 @@ class WinogradConvolution final : public Step {
         panels_(filters_.CutIntoPanels()),
         section_panels_(static_cast<int>(panels_.size()) / sections_),
         points_(transforms.points()),
-        height_(transforms.OutputsAlong(window().y)),
-        width_(transforms.OutputsAlong(window().x)),
-        tops_(TileStarts(out().h, height_, window().y.dilation)),
-        lefts_(TileStarts(out().w, width_, window().x.dilation)),
-        tiles_(out().n * static_cast<int>(tops_.size() * lefts_.size())),
+        tiles_(task, transforms),
         in_stride_(RoundUp<std::size_t>(channels(), kernels().lanes)),
         out_stride_(panels_.back().end() / sections_),
-        zeros_(in().c) {
+        zeros_(in().c),
+        prefetches_inputs_(cells_.is_identity() && ExceedsCache(in())),
+        prefetches_outputs_(ExceedsCache(out())) {
     // A block should stay in L2 from phase to phase, but each block fetches all the weights anew.
     const std::size_t l2 = task.machine.l2_bytes;
     const std::size_t tile_bytes = sizeof(float) * points_ * (in_stride_ + out_stride_);
     const std::size_t weight_bytes = sizeof(float) * section_weights();
     const std::size_t least = weight_bytes > 4 * l2 ? 56 : 24;
-    blocks_ =
-        CeilDiv(tiles_, static_cast<int>(std::clamp<std::size_t>(l2 / 2 / tile_bytes, least, 96)));
+    blocks_ = CeilDiv(tiles_.count(),
+                      static_cast<int>(std::clamp<std::size_t>(l2 / 2 / tile_bytes, least, 96)));
     // With too few blocks to go round, all threads work on one, a phase at a time. Its tiles then
     // pass from core to core, which pays only if that saves each from fetching many weights.
-    const bool can_part =
-        tiles_ >= 4 * threads() && weight_bytes * threads() <= 3 * tile_bytes * tiles_;
+    const bool can_part = tiles_.count() >= 4 * threads() &&
+                          weight_bytes * threads() <= 3 * tile_bytes * tiles_.count();
     const bool even = blocks_ * sections_ >= 2 * threads() || sections_ % threads() == 0;
     together_ = threads() > 1 && !even && !can_part;
     blocks_ = together_ ? 1 : RoundUp(blocks_, threads() / std::gcd(threads(), sections_));
-    block_tiles_ = CeilDiv(tiles_, blocks_);
+    block_tiles_ = CeilDiv(tiles_.count(), blocks_);
   }
 
-  std::string method() const override { return fmt::format("winograd {}x{}", height_, width_); }
+  std::string method() const override {
+    return fmt::format("winograd {}x{}", tiles_.height(), tiles_.width());
+  }
 
   std::size_t thread_scratch() const override { return together_ ? 0 : block_floats(); }
   std::size_t shared_scratch() const override { return together_ ? block_floats() : 0; }
@@ -93,24 +83,23 @@ class WinogradConvolution final : public Step {
   void Run(const Context& context) const override {
     const Source source = context.source(in());
     const Sink whole = ConvolutionSink(context, task());
-    const int products = points_ * section_panels_;
     if (!together_) {
       context.pool.ForEach(blocks_ * sections_, [&](int index, int thread) {
         const Block block =
             OpenBlock(index / sections_, index % sections_, context.scratch(thread));
         TransformInputs(block, {0, block.tiles}, source);
-        Multiply(block, {0, products});
+        MultiplyAndPrefetch(block, source, whole);
         TransformOutputs(block, {0, block.tiles}, whole);
       });
       return;
     }
     for (int section = 0; section < sections_; ++section) {
       const Block block = OpenBlock(0, section, context.shared_scratch);
-      context.ForRanges(tiles_, std::int64_t{points_} * channels(),
+      context.ForRanges(tiles_.count(), std::int64_t{points_} * channels(),
                         [&](Range tiles, int) { TransformInputs(block, tiles, source); });
-      context.ForRanges(products, std::int64_t{tiles_} * channels(),
+      context.ForRanges(points_ * section_panels_, std::int64_t{tiles_.count()} * channels(),
                         [&](Range range, int) { Multiply(block, range); });
-      context.ForRanges(tiles_, std::int64_t{points_} * out().c / sections_,
+      context.ForRanges(tiles_.count(), std::int64_t{points_} * out().c / sections_,
                         [&](Range tiles, int) { TransformOutputs(block, tiles, whole); });
     }
   }
@@ -126,14 +115,11 @@ class WinogradConvolution final : public Step {
     const float** table;  // Each tile's inputs at point 0.
   };
 
-  struct Corner {
-    std::ptrdiff_t picture;
-    std::ptrdiff_t y;
-    std::ptrdiff_t x;
-  };
-
   const plan::Convolution& convolution() const { return task().as<plan::Convolution>(); }
-  const plan::Window& window() const { return convolution().window; }
+
+  bool ExceedsCache(const Operand& value) const {
+    return value.bytes() / threads() > task().machine.l2_bytes / 2;
+  }
 
   /// The transformed inputs of a section.
   int channels() const { return groups_ * depth_; }
@@ -152,34 +138,14 @@ class WinogradConvolution final : public Step {
 
   Block OpenBlock(int index, int section, float* scratch) const {
     float* products = scratch + points_ * plane(in_stride_);
-    const Range tiles = Range::Chunk(tiles_, blocks_, index);
+    const Range tiles = Range::Chunk(tiles_.count(), blocks_, index);
     return {section,      tiles.begin,
             tiles.size(), scratch,
             products,     reinterpret_cast<const float**>(products + points_ * plane(out_stride_))};
   }
 
-  /// The top left output pixel of a tile.
-  Corner CornerOf(int tile) const {
-    const int across = static_cast<int>(lefts_.size());
-    const int down = static_cast<int>(tops_.size());
-    return {tile / across / down, tops_[tile / across % down], lefts_[tile % across]};
-  }
-
-  /// Points at each input of a tile.
-  void Locate(const Corner& corner, Source source, const float** pixels) const {
-    const plan::Window slides = window();
-    const plan::Extent size = in();
-    const std::ptrdiff_t rows = height_ + slides.y.kernel - 1;
-    const std::ptrdiff_t columns = width_ + slides.x.kernel - 1;
-    for (std::ptrdiff_t i = 0; i < rows; ++i) {
-      const std::ptrdiff_t y = corner.y - slides.y.pad + i * slides.y.dilation;
-      const std::ptrdiff_t line = (corner.picture * size.h + y) * size.w;
-      const std::ptrdiff_t width = y >= 0 && y < size.h ? size.w : 0;
-      for (std::ptrdiff_t j = 0; j < columns; ++j) {
-        const std::ptrdiff_t x = corner.x - slides.x.pad + j * slides.x.dilation;
-        pixels[i * columns + j] = x >= 0 && x < width ? source.at(line + x) : zeros_.data();
-      }
-    }
+  Source SectionOf(Source source, const Block& block) const {
+    return source.From(0, std::ptrdiff_t{block.section} * channels());
   }
 
   void TransformInputs(const Block& block, Range tiles, Source source) const {
@@ -187,12 +153,11 @@ class WinogradConvolution final : public Step {
     const float* pixels[winograd::kMaxPoints];
     std::ranges::copy(copies, pixels);
     for (int tile = tiles.begin; tile < tiles.end; ++tile) {
-      const Corner corner = CornerOf(block.first + tile);
       if (cells_.is_identity()) {
-        Locate(corner, source.From(0, std::ptrdiff_t{block.section} * channels()), pixels);
+        tiles_.Locate(block.first + tile, SectionOf(source, block), zeros_.data(), pixels);
       } else {
-        cells_.Copy(source.From(corner.picture * in().area()), corner.y, corner.x,
-                    transforms_.side(), copies[0]);
+        const auto [picture, y, x] = tiles_.CornerOf(block.first + tile);
+        cells_.Copy(source.From(picture * in().area()), y, x, transforms_.side(), copies[0]);
       }
       float* transformed = block.inputs + tile * in_stride_;
       transforms_.input(pixels, channels(), transformed, plane(in_stride_));
@@ -216,23 +181,46 @@ class WinogradConvolution final : public Step {
     }
   }
 
+  /// The transforms are too short to hide the way to memory. So between its products, a block
+  /// prefetches its own outputs and the inputs of the next block, unless those stay in L2.
+  void MultiplyAndPrefetch(const Block& block, Source source, const Sink& whole) const {
+    const int products = points_ * section_panels_;
+    if (!prefetches_inputs_ && !prefetches_outputs_) return Multiply(block, {0, products});
+    const int outputs = out().c / sections_;
+    const Sink sink = whole.From(0, block.section * outputs);
+    const auto prefetch = [&](Source from, const WinogradTiles::Patch& patch, int row, int count,
+                              bool to_write) {
+      if (from.data == nullptr || row >= patch.rows) return;
+      kernels().prefetch({from.at(patch.first + row * patch.down), from.stride * patch.across},
+                         patch.columns, count, to_write);
+    };
+    const int rows = block.tiles * tiles_.height();
+    for (int tile = block.first, part = 0; part < rows; ++tile) {
+      const int next = tile + block.tiles;
+      const auto written = prefetches_outputs_ ? tiles_.Outputs(tile) : WinogradTiles::Patch{};
+      const auto read = prefetches_inputs_ && next < tiles_.count() ? tiles_.NewInputs(next)
+                                                                    : WinogradTiles::Patch{};
+      for (int row = 0; row < tiles_.height(); ++row, ++part) {
+        prefetch({sink.data, sink.stride}, written, row, outputs, true);
+        prefetch(sink.residual, written, row, outputs, false);
+        prefetch(SectionOf(source, block), read, row, channels(), false);
+        Multiply(block, Range::Chunk(products, rows, part));
+      }
+    }
+  }
+
   void TransformOutputs(const Block& block, Range tiles, const Sink& whole) const {
     const int outputs = out().c / convolution().groups;
-    // The transforms take a tile of one column for one of one row.
-    const bool upright = width_ == 1;
-    const std::ptrdiff_t dy = window().y.dilation;
-    const std::ptrdiff_t dx = window().x.dilation;
     for (int tile = tiles.begin; tile < tiles.end; ++tile) {
-      const auto [picture, y, x] = CornerOf(block.first + tile);
-      int rows = std::min<std::ptrdiff_t>(height_, CeilDiv(out().h - y, dy));
-      int columns = std::min<std::ptrdiff_t>(width_, CeilDiv(out().w - x, dx));
-      if (upright) std::swap(rows, columns);
+      auto [first, rows, columns, down, across] = tiles_.Outputs(block.first + tile);
+      if (tiles_.width() == 1) {  // The transforms take a single column as a row.
+        std::swap(rows, columns);
+        std::swap(down, across);
+      }
       for (int group = 0; group < groups_; ++group) {
-        const Sink sink = whole.From((picture * out().h + y) * out().w + x,
-                                     (block.section * groups_ + group) * outputs);
         transforms_.output(block.products + tile * out_stride_ + group * (out_stride_ / groups_),
-                           plane(out_stride_), outputs, rows, columns, dy * out().w,
-                           upright ? dy * out().w : dx, sink);
+                           plane(out_stride_), outputs, rows, columns, down, across,
+                           whole.From(first, (block.section * groups_ + group) * outputs));
       }
     }
   }
@@ -265,14 +253,12 @@ class WinogradConvolution final : public Step {
   std::vector<Panel> panels_;
   int section_panels_;
   int points_;
-  int height_;  // Of a tile's results.
-  int width_;
-  std::vector<int> tops_;
-  std::vector<int> lefts_;
-  int tiles_;
+  WinogradTiles tiles_;
   std::size_t in_stride_;
   std::size_t out_stride_;
   std::vector<float> zeros_;
+  bool prefetches_inputs_;
+  bool prefetches_outputs_;
   int blocks_;
   int block_tiles_;  // At most.
   bool together_;

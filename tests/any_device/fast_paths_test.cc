@@ -238,6 +238,18 @@ TEST(FastPath, WinogradWithManyGroups) {
               Reaches({"winograd 2x2", "winograd 4x4"}));
 }
 
+TEST(FastPath, WinogradOnMapsThatExceedTheCache) {
+  const ScopedL2 cache(8 << 10);
+  Dice dice(1);
+  for (const char* fields :
+       {"kernel_size: 3 pad: 1", "kernel_size: 3 pad: 5 group: 2", "kernel_size: 5 dilation: 2",
+        "kernel_size: [7, 1] pad: [3, 0]", "kernel_size: [1, 7]"}) {
+    EXPECT_THAT(
+        ExpectPlanMatchesPlain(ConvolutionNet(dice, {2, 128, 19, 22}, 32, fields)),
+        current_device().is_gpu() ? Reaches({}) : ::testing::Contains(HasSubstr("winograd")));
+  }
+}
+
 TEST(FastPath, WinogradWithAStride) {
   EXPECT_THAT(
       CheckRandomNets(40,

@@ -177,6 +177,15 @@ HWY_INLINE void PrefetchToWrite(const float* address) {
 #endif
 }
 
+inline void Prefetch(Source source, int pixels, int channels, bool to_write) {
+  for (int pixel = 0; pixel < pixels; ++pixel) {
+    for (int channel = 0; channel < channels; channel += kLineFloats) {
+      const float* line = source.at(pixel, channel);
+      to_write ? PrefetchToWrite(line) : __builtin_prefetch(line, 0, 2);
+    }
+  }
+}
+
 /// Prefetches what Emit will read and write. A panel touches a short piece of each pixel, which is
 /// a pattern that the processor's own prefetchers follow poorly. If this is inlined, GCC 12 spills
 /// sums in the main loop of AVX2's largest tile.
