@@ -18,7 +18,8 @@ using Kind = ConvolutionMethod::Kind;
 // fetch, which decides on small deep maps, and transforms, which decide on thin ones.
 constexpr double kMultiplyAddsPerCycle = 1.85;  // In vectors.
 constexpr double kWeightsPerCycle = 1.3;        // In floats, from beyond L2.
-constexpr double kTransformCycles = 3.5;        // For each vector of a transformed tile.
+constexpr double kInputCycles = 3.5;            // For each vector of a transformed tile.
+constexpr double kOutputCycles = 5;             // Likewise; it includes the product's store.
 constexpr double kStoreCycles = 4;              // For a vector that is not full.
 constexpr double kCopyCycles = 1;               // For each float of a tile, if there is a stride.
 constexpr double kNonzeros = 0.5;               // The share of a ReLU's results, as a rule.
@@ -125,7 +126,8 @@ Estimate ChooseProduct(const plan::Convolution& convolution, const plan::Extent&
                          Tiles(out.w, candidate.OutputsAlong(x), x);
     const double cycles =
         Overlapped(tiles * points * point_vectors, points * point_vectors * kernels.lanes) +
-        tiles * points * ((in_vectors + out_vectors) * kTransformCycles + stores + copies);
+        tiles * points *
+            (in_vectors * kInputCycles + out_vectors * kOutputCycles + stores + copies);
     if (cycles < best.cycles) best = {{Kind::kWinograd, &candidate}, cycles};
   }
   return best;
