@@ -54,11 +54,12 @@ class WinogradConvolution final : public Step {
                       static_cast<int>(std::clamp<std::size_t>(l2 / 2 / tile_bytes, least, 96)));
     // With too few blocks to go round, all threads work on one, a phase at a time. Its tiles then
     // pass from core to core, which pays only if that saves each from fetching many weights.
-    const bool can_part = tiles_.count() >= 4 * threads() &&
-                          weight_bytes * threads() <= 3 * tile_bytes * tiles_.count();
-    const bool even = blocks_ * sections_ >= 2 * threads() || sections_ % threads() == 0;
-    together_ = threads() > 1 && !even && !can_part;
-    blocks_ = together_ ? 1 : RoundUp(blocks_, threads() / std::gcd(threads(), sections_));
+    const int parts = sections_ >= 2 * threads() ? 1 : threads() / std::gcd(threads(), sections_);
+    const bool can_part =
+        tiles_.count() >= 4 * parts && weight_bytes * parts <= 3 * tile_bytes * tiles_.count();
+    together_ = !can_part && 2 * sections_ <= threads() && blocks_ * sections_ < 2 * threads();
+    if (can_part || blocks_ >= parts) blocks_ = RoundUp(blocks_, parts);
+    if (together_) blocks_ = 1;
     block_tiles_ = CeilDiv(tiles_.count(), blocks_);
   }
 

@@ -238,6 +238,20 @@ TEST(FastPath, WinogradWithManyGroups) {
               Reaches({"winograd 2x2", "winograd 4x4"}));
 }
 
+TEST(FastPath, WinogradWithMoreThreadsThanTiles) {
+  const std::string prototxt =
+      Input("x", {1, 1536, 12, 12}) + Conv("x", "y", 1536, 3, 1, "group: 96");
+  Net alone = SeededNet(prototxt, {.threads = 1});
+  const Floats expected = Values(*alone.Forward()[0]);
+  if (!current_device().is_gpu()) {
+    EXPECT_THAT(Methods(alone), ::testing::Contains(HasSubstr("winograd")));
+  }
+  for (const int threads : {5, 11, 17, 24}) {
+    Net net = SeededNet(prototxt, {.threads = threads});
+    EXPECT_THAT(Values(*net.Forward()[0]), Near(expected));
+  }
+}
+
 TEST(FastPath, WinogradOnMapsThatExceedTheCache) {
   const ScopedL2 cache(8 << 10);
   Dice dice(1);
