@@ -51,7 +51,9 @@ class DirectConvolution final : public RowStep {
   }
 
   std::string method() const override { return filters_.taps() == 1 ? "1x1" : "direct"; }
-  std::size_t thread_scratch() const override { return BlockFloats(block_pixels_); }
+  std::size_t thread_scratch() const override {
+    return BlockFloats(CeilDiv(out().pixels(), blocks_));
+  }
   Sink sink(const Context& context) const override { return ConvolutionSink(context, task()); }
 
   std::size_t band_scratch(int rows) const override {
@@ -91,10 +93,9 @@ class DirectConvolution final : public RowStep {
     context.pool.ForEach(blocks_ * chunks_, [&](int index, int thread) {
       const int block = by_chunk_ ? index % blocks_ : index / chunks_;
       const int chunk = by_chunk_ ? index / blocks_ : index % chunks_;
-      const int first = block * block_pixels_;
-      RunBlock({first, first + std::min(block_pixels_, out().pixels() - first)},
-               Range::Chunk(static_cast<int>(strips_.size()), chunks_, chunk), lines(context),
-               whole.From(first), context.scratch(thread));
+      const Range pixels = Range::Chunk(out().pixels(), blocks_, block);
+      RunBlock(pixels, Range::Chunk(static_cast<int>(strips_.size()), chunks_, chunk),
+               lines(context), whole.From(pixels.begin), context.scratch(thread));
     });
   }
 
@@ -212,7 +213,8 @@ class DirectConvolution final : public RowStep {
     const std::size_t pixel_bytes = sizeof(float) * in().c;
     // Weights that stay in L2 can be run over few pixels at a time, whose inputs and outputs then
     // stay in L1. Others are fetched once for each block, so blocks are as large as L2 allows.
-    most_pixels_ = weight_bytes <= l2 / 2
+    const bool weights_stay = weight_bytes <= l2 / 2;
+    most_pixels_ = weights_stay
                        ? (may_be_sparse() ? 10 : 2) * kPixelGrain
                        : static_cast<int>(std::clamp<std::size_t>(l2 / 2 / pixel_bytes, 56, 256));
     blocks_ = CeilDiv(out().pixels(), most_pixels_);
@@ -227,16 +229,13 @@ class DirectConvolution final : public RowStep {
     const int least_pixels = (may_be_sparse() ? 2 : 1) * kPixelGrain;
     const int wanted = std::min(WantedTasks(), CeilDiv(out().pixels(), least_pixels));
     if (!by_chunk_) {
-      blocks_ = std::max(blocks_, wanted);
+      blocks_ = std::max(blocks_, weights_stay ? wanted : std::min(wanted, threads()));
       if (blocks_ > threads()) blocks_ = RoundUp(blocks_, threads());
     } else {
       const int strips =
           static_cast<int>(panels_.size()) / (may_be_sparse() ? kernels().sparse.min_panels : 1);
       blocks_ = std::max(blocks_, std::min(wanted, threads() / std::max(strips, 1)));
     }
-    block_pixels_ = CeilDiv(out().pixels(), blocks_);
-    if (!may_be_sparse()) block_pixels_ = RoundUp(block_pixels_, kPixelGrain / 2);
-    blocks_ = CeilDiv(out().pixels(), block_pixels_);
   }
 
   /// A task is one block and one *chunk* of adjacent strips.
@@ -289,7 +288,6 @@ class DirectConvolution final : public RowStep {
   bool finite_ = false;
   std::vector<Range> strips_;
   int most_pixels_ = 0;  // That a block should have.
-  int block_pixels_ = 0;
   int blocks_ = 0;
   int chunks_ = 0;
   bool by_chunk_ = false;  // Whether adjacent tasks, which go to one thread, share the chunk.
