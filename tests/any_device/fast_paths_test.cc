@@ -235,7 +235,10 @@ TEST(FastPath, WinogradWithManyGroups) {
                                     dice, input, outputs,
                                     fmt::format("kernel_size: 3 pad: 1 group: {}", groups));
                               }),
-              Reaches({"winograd 2x2", "winograd 4x4"}));
+              Reaches({"winograd 4x4"}));
+  EXPECT_THAT(
+      ExpectPlanMatchesPlain(Input("x", {30, 256, 2, 2}) + Conv("x", "y", 256, 3, 1, "group: 8")),
+      Reaches({"winograd 2x2"}));
 }
 
 TEST(FastPath, WinogradWithMoreThreadsThanTiles) {
