@@ -79,6 +79,18 @@ HWY_INLINE void SpreadTaps(const Vector* taps, Vector* points) {
   });
 }
 
+template <int kSide>
+HWY_INLINE void StorePoints(const Vector* points, float* to, std::ptrdiff_t stride) {
+  INFER_UNROLL
+  for (int i = 0; i < kSide; ++i, to += stride) hn::Store(points[i], kTag, to);
+}
+
+template <int kSide>
+HWY_INLINE void LoadPoints(const float* from, std::ptrdiff_t stride, Vector* points) {
+  INFER_UNROLL
+  for (int i = 0; i < kSide; ++i, from += stride) points[i] = InRegister(hn::Load(kTag, from));
+}
+
 // Each transform runs along the rows of a tile and, if there are kAxes = 2, along its columns.
 
 template <int kAxes, int kSide, int kKernel>
@@ -92,30 +104,17 @@ void WinogradFilter(const float* taps, int width, float* out, std::ptrdiff_t pla
         line[x] = WholeVector::Load(taps + (y * kKernel + x) * width + column);
       SpreadTaps<kSide, kKernel>(line, half[y]);
     }
-    for (int x = 0; x < kSide; ++x) {
-      if constexpr (kAxes == 1) {
-        hn::Store(half[0][x], kTag, out + x * plane_stride + column);
-      } else {
+    if constexpr (kAxes == 1) {
+      StorePoints<kSide>(half[0], out + column, plane_stride);
+    } else {
+      for (int x = 0; x < kSide; ++x) {
         Vector points[kSide];
         for (int y = 0; y < kKernel; ++y) line[y] = half[y][x];
         SpreadTaps<kSide, kKernel>(line, points);
-        for (int y = 0; y < kSide; ++y)
-          hn::Store(points[y], kTag, out + (y * kSide + x) * plane_stride + column);
+        StorePoints<kSide>(points, out + x * plane_stride + column, kSide * plane_stride);
       }
     }
   }
-}
-
-template <int kSide>
-HWY_INLINE void StorePoints(const Vector* points, float* to, std::ptrdiff_t stride) {
-  INFER_UNROLL
-  for (int i = 0; i < kSide; ++i, to += stride) hn::Store(points[i], kTag, to);
-}
-
-template <int kSide>
-HWY_INLINE void LoadPoints(const float* from, std::ptrdiff_t stride, Vector* points) {
-  INFER_UNROLL
-  for (int i = 0; i < kSide; ++i, from += stride) points[i] = InRegister(hn::Load(kTag, from));
 }
 
 template <int kAxes, int kSide>
