@@ -66,7 +66,7 @@ struct Inputs {
 /// The rows of a panel that a product needs, as `SparseKernels::list_rows` writes them: for each
 /// tile and each of its taps, a count and then so many indices below `depth`, in rising order.
 struct RowLists {
-  static constexpr int kMostDepth = 0xFFFF;  // That the entries can express.
+  static constexpr int kMostDepth = 0xFFFF;  // The largest depth that 16-bit entries can hold.
   static constexpr int kSlack = 8;           // So many entries may be written after the last.
 
   const std::uint16_t* entries = nullptr;  // Null stands for all rows.

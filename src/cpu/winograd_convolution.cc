@@ -182,7 +182,7 @@ class WinogradConvolution final : public Step {
     }
   }
 
-  /// The transforms are too short to hide the way to memory. So between its products, a block
+  /// The transforms are too short to hide memory latency. So between its products, a block
   /// prefetches its own outputs and the inputs of the next block, unless those stay in L2.
   void MultiplyAndPrefetch(const Block& block, Source source, const Sink& whole) const {
     const int products = points_ * section_panels_;

@@ -194,7 +194,7 @@ void CutIntoTiles(const Product& job) {
       .step = static_cast<std::ptrdiff_t>(kRowBytes * kDepthUnroll / passes),
       .listed = rows.entries};
   if (bytes < kLeastPrefetchDistance) {
-    // So few tiles would prefetch only a part, and leave too little time to fetch the rest.
+    // Each tile prefetches a quarter of a panel, so fewer than four leave the rest to this loop.
     for (std::ptrdiff_t byte = bytes * cut.tiles / kDepthUnroll; byte < bytes; byte += 64)
       __builtin_prefetch(progress.next + byte, 0, 2);
   }
